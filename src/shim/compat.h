@@ -208,6 +208,15 @@ static inline IndexScanDesc compat_begin_index_scan(Relation heap, Relation inde
 #endif
 }
 
+// Pinned and locked for reading; invalid if the index is empty.
+static inline Buffer compat_last_btree_leaf(Relation index) {
+#if PG_VERSION_NUM >= 170000
+    return _bt_get_endpoint(index, 0, true);
+#else
+    return _bt_get_endpoint(index, 0, true, NULL);
+#endif
+}
+
 // Replaces a row, and adds the index entries that it needs. The table has no deferrable constraints.
 static inline TM_Result compat_update_row(ResultRelInfo* table, ItemPointer old_row, TupleTableSlot* row,
                                           EState* estate) {

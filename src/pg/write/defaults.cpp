@@ -15,8 +15,7 @@ Defaults::Defaults(const Target& target) {
     for (const TargetEntry* entry : each<TargetEntry>(target.counters)) {
         FormData_pg_attribute& column = *TupleDescAttr(layout, entry->resno - 1);
         column.attbyval = false;
-        wanted[entry->resno - 1] =
-            counters_.add({ExecInitExpr(entry->expr, nullptr), column.attlen, make_column()}).addresses;
+        wanted[entry->resno - 1] = counters_.add({Counter(as(entry->expr), column), make_column()}).addresses;
     }
     locator_ = make<Deformer>(layout, wanted);
 }
@@ -30,12 +29,8 @@ void Defaults::fill_in_counters(std::span<Item> items, ExprContext* environment)
     Selection all;
     all.select_first(static_cast<int>(items.size()));
     locator_->deform(tuples, all);
-    for (const Place place : all) {
-        for (const Counter& counter : counters_) {
-            bool null = false;
-            store_att_byval(DatumGetPointer(counter.addresses->values[place]),
-                            ExecEvalExpr(counter.value, environment, &null), counter.length);
-        }
+    for (const auto& [counter, addresses] : counters_) {
+        counter.draw(*addresses, all.count, environment);
     }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pg/vector/deformer.h"
+#include "pg/write/counter.h"
 #include "pg/write/writer.h"
 
 namespace etl {
@@ -23,14 +24,13 @@ class Defaults {
         int index;
         ExprState* value;
     };
-    struct Counter {
-        ExprState* value;
-        int16 length;
+    struct CounterColumn {
+        Counter counter;
         Column* addresses;
     };
 
     Vec<Default> others_;
-    Vec<Counter> counters_;
+    Vec<CounterColumn> counters_;
     Deformer* locator_ = nullptr;
 };
 

@@ -2,11 +2,8 @@
 
 #include "core/batch.h"
 #include "pg/support/nodes.h"
+#include "pg/write/heap_page.h"
 #include "pg/write/premapping.h"
-
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wdeprecated-volatile"  // in PostgreSQL's macros for critical sections
-#endif
 
 namespace etl {
 
@@ -18,8 +15,6 @@ constexpr uint32 kLargestExtension = 128;
 // A load leaves no more than this share of what it wrote as empty pages.
 constexpr std::size_t kWrittenPerSpareBlock = 16;
 constexpr XLogRecPtr kWalBetweenWakeups = XLogRecPtr{4} * 1024 * 1024;
-// What a tuple's header says of its columns. All else in it is about its transaction.
-constexpr uint16 kColumnFlags = HEAP_HASNULL | HEAP_HASVARWIDTH;
 
 bool needs_toast(HeapTuple tuple) { return HeapTupleHasExternal(tuple) || tuple->t_len > TOAST_TUPLE_THRESHOLD; }
 
@@ -52,13 +47,12 @@ void TupleCarriers::multi_insert(Relation heap, std::span<HeapTuple> tuples, Com
     }
 }
 
-// Compressing page images would cost more than filling pages saves.
+// A table that serves logical decoding as a catalog needs further records.
 HeapAppender::HeapAppender(Relation heap, CommandId command, TupleCarriers& carriers)
     : heap_(heap),
       command_(command),
       carriers_(carriers),
-      may_fill_pages_(!RelationIsLogicallyLogged(heap) &&
-                      (wal_compression == WAL_COMPRESSION_NONE || !RelationNeedsWAL(heap))),
+      may_fill_pages_(!RelationIsAccessibleInLogicalDecoding(heap)),
       was_empty_(RelationGetNumberOfBlocks(heap) == 0),
       reserved_space_(RelationGetTargetPageFreeSpace(heap, HEAP_DEFAULT_FILLFACTOR)) {}
 
@@ -174,29 +168,9 @@ Buffer HeapAppender::lock_new_page() {
 std::size_t HeapAppender::fill_page(std::span<HeapTuple> tuples) {
     const std::size_t count =
         std::max<std::size_t>(fitting(tuples, BLCKSZ - SizeOfPageHeaderData - sizeof(ItemIdData)), 1);
-    const auto& stored = *as<HeapTupleHeaderData>(stored_header_.data());
     const Buffer buffer = lock_new_page();
-    Page page = BufferGetPage(buffer);
     last_block_ = BufferGetBlockNumber(buffer);
-    START_CRIT_SECTION();
-    PageInit(page, BLCKSZ, 0);
-    for (OffsetNumber offset = FirstOffsetNumber; HeapTuple tuple : tuples.first(count)) {
-        ItemPointerSet(&tuple->t_self, last_block_, offset);
-        if (PageAddItem(page, as<char>(tuple->t_data), tuple->t_len, InvalidOffsetNumber, false, true) != offset) {
-            elog(PANIC, "failed to add tuple to page");
-        }
-        auto* header = as<HeapTupleHeaderData>(PageGetItem(page, PageGetItemId(page, offset)));
-        offset++;
-        header->t_choice = stored.t_choice;
-        header->t_ctid = tuple->t_self;
-        header->t_infomask = (stored.t_infomask & ~kColumnFlags) | (tuple->t_data->t_infomask & kColumnFlags);
-        header->t_infomask2 = stored.t_infomask2;
-    }
-    MarkBufferDirty(buffer);
-    if (RelationNeedsWAL(heap_)) {
-        log_newpage_buffer(buffer, true);
-    }
-    END_CRIT_SECTION();
+    fill_new_page(heap_, buffer, tuples.first(count), *as<HeapTupleHeaderData>(stored_header_.data()));
     UnlockReleaseBuffer(buffer);
     return count;
 }

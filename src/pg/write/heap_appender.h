@@ -1,11 +1,7 @@
 // Puts tuples into one heap, for the length of one command.
 //
 // table_multi_insert does it until the load has proved large and has used up the table's free space. From then on the
-// heap is extended many blocks at a time, and whole pages are filled here and logged as images. That needs care:
-//  - Logical decoding does not see page images, so where it is possible they are not used.
-//  - The header bits of a stored tuple have changed even in minor releases, so they are copied from a tuple that
-//    PostgreSQL has just stored itself.
-//  - Tuples that need TOAST, and those that top up a page, always go through table_multi_insert.
+// heap is extended many blocks at a time, and whole pages are filled, but for tuples that need TOAST or top up a page.
 #pragma once
 
 #include "pg/support/arena.h"

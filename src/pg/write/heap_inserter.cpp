@@ -1,9 +1,11 @@
 // Inserts into plain heaps in batches, doing by hand what the executor does for INSERT.
 
 #include "pg/support/errors.h"
+#include "pg/write/clearance.h"
 #include "pg/write/defaults.h"
 #include "pg/write/foreign_keys.h"
 #include "pg/write/heap_appender.h"
+#include "pg/write/index_appender.h"
 #include "pg/write/result_table.h"
 #include "pg/write/writer.h"
 
@@ -16,9 +18,8 @@ struct Destination {
     TupleTableSlot* row;
     HeapAppender* appender;  // null for a partitioned table
     const TupleConversionMap* from_root;
-    bool reshapes;    // the tuple to store is not the record's own
-    bool checks_all;  // otherwise only a tuple with NULLs can break a constraint
-    bool follows_up;  // it has indexes or AFTER triggers
+    IndexAppender* index_appender;
+    bool reshapes;  // the tuple to store is not the record's own
     std::span<ForeignKeyChecks::Key> foreign_keys;
     Vec<HeapTuple> waiting;  // in the current batch
 };
@@ -26,13 +27,13 @@ struct Destination {
 class HeapInserter final : public Writer {
   public:
     explicit HeapInserter(const WriteContext& context)
-        : context_(context), target_(context.target), defaults_(context.target) {}
+        : context_(context), target_(context.target), defaults_(context.target), clearance_(context.target) {}
 
     void open() override {
         open_table(GetCurrentCommandId(true));
         GetCurrentTransactionId();  // none can be assigned once parallel mode starts
         ExecOpenIndices(root_->table, false);
-        root_->follows_up |= root_->table->ri_NumIndices > 0;
+        root_->index_appender = in_context(statement_context_, [&] { return IndexAppender::create(*root_->table); });
         ExecBSInsertTriggers(estate_, root_->table);
     }
 
@@ -120,10 +121,7 @@ class HeapInserter final : public Writer {
         destination.from_root = from_root;
         destination.reshapes = defaults_.reshape_rows() || from_root != nullptr || target_.row_by_row ||
                                (constraints != nullptr && constraints->has_generated_stored);
-        destination.checks_all = destination.reshapes || relation->rd_rel->relispartition ||
-                                 (constraints != nullptr && constraints->num_check > 0);
-        destination.follows_up =
-            table->ri_NumIndices > 0 || (table->ri_TrigDesc != nullptr && table->ri_TrigDesc->trig_insert_after_row);
+        destination.index_appender = IndexAppender::create(*table);
         if (target_.shares_foreign_key_checks) {
             destination.foreign_keys = ForeignKeyChecks::keys_of(*table);
         }
@@ -154,11 +152,13 @@ class HeapInserter final : public Writer {
         Vec<Destination*> used;
         context_.blame.record = nullptr;
         defaults_.fill_in_counters(items, GetPerTupleExprContext(estate_));
+        const bool stays =
+            routing_ == nullptr && !root_->reshapes && !root_->table->ri_RelationDesc->rd_rel->relispartition;
         for (std::size_t i = 0; i < items.size(); i++) {
-            HeapTupleData& tuple = tuples_[i] = items[i].record->sized_tuple();
-            const bool as_it_is = routing_ == nullptr && !root_->checks_all &&
-                                  !(HeapTupleHasNulls(&tuple) && target_.layout->constr != nullptr);
-            Destination* destination = as_it_is ? root_ : prepare(items[i], tuple);
+            HeapTupleData& tuple = tuples_[i];  // copying a whole struct here would stall on its own stores
+            tuple.t_len = items[i].record->tuple_size;
+            tuple.t_data = items[i].record->tuple();
+            Destination* destination = stays && clearance_.clears(tuple) ? root_ : prepare(items[i], tuple);
             items[i].touched = destination != nullptr;
             if (destination != nullptr) {
                 if (destination->waiting.empty()) {
@@ -195,6 +195,7 @@ class HeapInserter final : public Writer {
                 ExecComputeStoredGenerated(table, estate_, row, CMD_INSERT);
             }
             ExecConstraints(table, row, estate_);
+            clearance_.note_pass();
         }
         if (table->ri_RelationDesc->rd_rel->relispartition && (routing_ == nullptr || has_triggers)) {
             ExecPartitionCheck(table, row, estate_, true);
@@ -211,20 +212,28 @@ class HeapInserter final : public Writer {
         const auto record_of = [&](HeapTuple tuple) { return items[tuple - tuples_.data()].record; };
         context_.blame.record = count == 1 ? record_of(destination.waiting[0]) : nullptr;
         destination.appender->append(destination.waiting.span());
-        for (int i = 0; destination.follows_up && i < count; i++) {
-            context_.blame.record = record_of(destination.waiting[i]);
-            follow_up(destination, *destination.waiting[i]);
+        const TriggerDesc* triggers = destination.table->ri_TrigDesc;
+        const bool has_triggers = triggers != nullptr && triggers->trig_insert_after_row;
+        const bool has_indexes = destination.table->ri_NumIndices > 0;
+        IndexAppender* index = destination.index_appender;
+        if (index != nullptr) {
+            index->prepare(destination.waiting.span());
+        }
+        for (std::size_t i = 0, appended = 0; (has_indexes || has_triggers) && i < destination.waiting.size(); i++) {
+            appended = i < appended || index == nullptr ? appended : i + index->append(i);
+            if (has_triggers || i >= appended) {
+                context_.blame.record = record_of(destination.waiting[i]);
+                follow_up(destination, *destination.waiting[i], has_indexes && i >= appended);
+            }
         }
         context_.state.inserted += count;
         destination.waiting.clear();
     }
 
-    void follow_up(Destination& destination, HeapTupleData& tuple) {
+    void follow_up(Destination& destination, HeapTupleData& tuple, bool needs_entries) {
         ResetPerTupleExprContext(estate_);
-
         TupleTableSlot* row = ExecStoreHeapTuple(&tuple, destination.row, false);
-        List* to_recheck =
-            destination.table->ri_NumIndices > 0 ? compat_insert_index_entries(destination.table, row, estate_) : NIL;
+        List* to_recheck = needs_entries ? compat_insert_index_entries(destination.table, row, estate_) : NIL;
         if (destination.foreign_keys.empty()) {
             ExecARInsertTriggers(estate_, destination.table, row, to_recheck, nullptr);
         } else {
@@ -243,6 +252,7 @@ class HeapInserter final : public Writer {
     MemoryContext statement_context_ = make_context();
     MemoryContext scratch_ = make_scratch_context();
     Defaults defaults_;
+    Clearance clearance_;
     ForeignKeyChecks* foreign_keys_ = nullptr;
     TupleCarriers carriers_;
     PerPlace<HeapTupleData> tuples_;

@@ -3,6 +3,7 @@
 #include "pg/plan/plan.h"
 #include "pg/support/errors.h"
 #include "pg/support/relations.h"
+#include "pg/write/counter.h"
 
 namespace etl {
 namespace {
@@ -50,36 +51,45 @@ Node* default_of(Relation table, const FormData_pg_attribute& column) {
     return fold_constants(value);
 }
 
-// Identity and serial columns are never NULL and have a fixed width, so they can be filled in where they lie.
-bool is_counter(Node* value, const FormData_pg_attribute& column) {
-    const auto* call = as<FuncExpr>(strip_implicit_coercions(value));
-    return (column.atttypid == INT2OID || column.atttypid == INT4OID || column.atttypid == INT8OID) &&
-           (IsA(value, NextValueExpr) ||
-            (IsA(call, FuncExpr) && call->funcid == F_NEXTVAL && IsA(linitial(call->args), Const)));
-}
-
-void assign_defaults(Target& target, Relation table) {
+List* defaults_of(const Target& target, Relation table) {
+    List* defaults = NIL;
     for (int number = 1; number <= target.layout->natts; number++) {
         const FormData_pg_attribute& column = target.column(number);
         const bool defaulted =
             !column.attisdropped && column.attgenerated == 0 && !list_member_int(target.given, number);
-        Node* value = defaulted ? default_of(table, column) : nullptr;
-        if (value != nullptr && IsA(value, Const)) {
-            lfirst(list_nth_cell(target.values, number - 1)) = value;
-        } else if (value != nullptr && is_counter(value, column)) {
-            lfirst(list_nth_cell(target.values, number - 1)) =
-                makeConst(column.atttypid, -1, InvalidOid, column.attlen, 0, false, true);
-            target.counters = lappend(target.counters, makeTargetEntry(as<Expr>(value), column.attnum, nullptr, false));
-        } else if (value != nullptr) {
-            target.defaults = lappend(target.defaults, makeTargetEntry(as<Expr>(value), column.attnum, nullptr, false));
+        if (Node* value = defaulted ? default_of(table, column) : nullptr) {
+            defaults = lappend(defaults, makeTargetEntry(as<Expr>(value), column.attnum, nullptr, false));
         }
     }
+    return defaults;
 }
 
 bool calls_volatile_user_code(void* expressions) {
     return any_function(expressions, [](Oid function) {
         return !is_built_in(function) && func_volatile(function) == PROVOLATILE_VOLATILE;
     });
+}
+
+// Whether they could tell that a sequence's values were drawn ahead of their rows.
+bool may_watch_sequences(List* expressions) {
+    return calls_volatile_user_code(expressions) ||
+           any_function(expressions, [](Oid function) { return function == F_CURRVAL || function == F_LASTVAL; });
+}
+
+// Counters are never NULL and have a fixed width, so they can be filled in where they lie.
+void assign_defaults(Target& target, List* defaults, bool draws_ahead) {
+    for (TargetEntry* entry : each<TargetEntry>(defaults)) {
+        const FormData_pg_attribute& column = target.column(entry->resno);
+        void*& value = lfirst(list_nth_cell(target.values, entry->resno - 1));
+        if (IsA(entry->expr, Const)) {
+            value = entry->expr;
+        } else if (draws_ahead && OidIsValid(counter_sequence(as(entry->expr), column))) {
+            value = makeConst(column.atttypid, -1, InvalidOid, column.attlen, 0, false, true);
+            target.counters = lappend(target.counters, entry);
+        } else {
+            target.defaults = lappend(target.defaults, entry);
+        }
+    }
 }
 
 // Everything that inserting a row into this heap or partitioned table evaluates.
@@ -123,16 +133,14 @@ void choose_insert_path(Target& target) {
     }
     target.direct = true;
     target.shares_foreign_key_checks = target.mode < Mode::kUpdate && !target.order_matters;
-    List* evaluated = NIL;
+    List* defaults = with_relation(target.table, [&](Relation table) { return defaults_of(target, table); });
+    List* evaluated = list_copy(defaults);
     for (const Oid member : each<Oid>(members)) {
         Relation table = table_open(member, NoLock);
         inspect_member(target, table, &evaluated);
-        if (member == target.table) {
-            assign_defaults(target, table);
-        }
         table_close(table, NoLock);
     }
-    evaluated = list_concat(list_concat(evaluated, target.defaults), target.counters);
+    assign_defaults(target, defaults, !may_watch_sequences(evaluated));
     target.row_by_row |= calls_volatile_user_code(evaluated);
     target.shares_foreign_key_checks &= !target.row_by_row && !calls_volatile_user_code(target.values);
     target.parallel_safe = !target.row_by_row && parallel_hazard(evaluated) != PROPARALLEL_UNSAFE;

@@ -1,0 +1,13 @@
+// Fills a new heap page and logs it, with the result that heap_multi_insert would have.
+#pragma once
+
+#include "pg/support/arena.h"
+
+namespace etl {
+
+// The buffer is locked and its page is new. The tuples fit, need no TOAST, and get their t_self. `stored` is the header
+// of a tuple that PostgreSQL has stored in this command: its bits have changed even in a minor release, so they are
+// copied.
+void fill_new_page(Relation heap, Buffer buffer, std::span<HeapTuple> tuples, const HeapTupleHeaderData& stored);
+
+}  // namespace etl
