@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <iostream>
 
 #include "cli/support/text.h"
@@ -15,7 +16,7 @@ namespace {
 constexpr const char* kRunQuery = R"(
     SELECT *, to_json(started_at) #>> '{}' AS started_at, to_json(finished_at) #>> '{}' AS finished_at,
            extract(epoch FROM finished_at - started_at)::float8 AS seconds
-    FROM lookup_etl.runs WHERE run_id = $1)";
+    FROM lookup_etl.runs WHERE )";
 constexpr const char* kLookupsQuery = "SELECT * FROM lookup_etl.run_lookups WHERE run_id = $1 ORDER BY position";
 constexpr const char* kSamplesQuery =
     "SELECT lookup, reason, row_id, key FROM lookup_etl.run_samples WHERE run_id = $1 LIMIT 10";
@@ -81,11 +82,23 @@ Json as_json(const Outcome& outcome) {
 
 }  // namespace
 
+std::optional<LedgerEntry> find_ledger_entry(Connection& connection, const char* condition,
+                                             const Connection::Parameters& parameters) {
+    const Rows runs = connection.query(std::string(kRunQuery) + condition, parameters);
+    if (runs.empty()) {
+        return std::nullopt;
+    }
+    const Row& run = *std::ranges::max_element(runs, {}, [](const Row& row) { return row.count("run_id"); });
+    const Connection::Parameters id = {std::to_string(run.count("run_id"))};
+    return LedgerEntry{run, connection.query(kLookupsQuery, id),
+                       run.text("status") == "failed" ? connection.query(kSamplesQuery, id) : Rows{}};
+}
+
 LedgerEntry read_ledger_entry(Connection& connection, std::int64_t run_id) {
-    const Connection::Parameters id = {std::to_string(run_id)};
-    const Row run = connection.query_row(kRunQuery, id);
-    return {run, connection.query(kLookupsQuery, id),
-            run.text("status") == "failed" ? connection.query(kSamplesQuery, id) : Rows{}};
+    if (std::optional<LedgerEntry> entry = find_ledger_entry(connection, "run_id = $1", {std::to_string(run_id)})) {
+        return *std::move(entry);
+    }
+    throw Failure({sqlstate::kUndefinedObject, fmt::format("run {} is no longer in the ledger", run_id)});
 }
 
 void try_to_add_entry(Outcome& outcome, const std::function<std::optional<LedgerEntry>()>& read) {

@@ -21,6 +21,9 @@ struct Outcome {
     std::optional<Problem> problem = std::nullopt;
 };
 
+// The last run that meets a condition on lookup_etl.runs.
+std::optional<LedgerEntry> find_ledger_entry(Connection& connection, const char* condition,
+                                             const Connection::Parameters& parameters);
 LedgerEntry read_ledger_entry(Connection& connection, std::int64_t run_id);
 
 // The work is over by now, so a failure to read its entry is a warning: it must not hide the work's own error, or

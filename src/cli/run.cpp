@@ -9,10 +9,8 @@ namespace lookup_etl::cli {
 namespace {
 
 // A process id is used again in time, so only entries made since the call count.
-constexpr const char* kOwnRunQuery = R"(
-    SELECT max(run_id) AS run_id FROM lookup_etl.runs
-    WHERE pid = $1 AND started_at >= to_timestamp($2) AND job = $3)";
-constexpr const char* kSessionQuery = "SELECT pg_backend_pid()::text AS pid, extract(epoch FROM now())::text AS epoch";
+constexpr const char* kSessionQuery = "SELECT pg_backend_pid() AS pid, last_value, is_called FROM lookup_etl.run_ids";
+constexpr const char* kOwnRun = "run_id >= $1 AND pid = $2 AND job = $3";
 
 // Reads the progress view through a second connection, which a short run never needs.
 class ProgressWatcher {
@@ -57,19 +55,18 @@ class ProgressWatcher {
 Outcome call(Connection& connection, const std::string& sql, const std::string& job,
              const std::optional<std::string>& argument) {
     const Row session = connection.query_row(kSessionQuery);
+    const std::string pid = std::to_string(session.count("pid"));
+    const std::string next_run = std::to_string(session.count("last_value") + (session.flag("is_called") ? 1 : 0));
     Outcome outcome;
     try {
-        ProgressWatcher watcher(connection.options(), session.text("pid"));
+        ProgressWatcher watcher(connection.options(), pid);
         const ProgressBar bar([&watcher] { return watcher.measure(); });
         const CancelOnInterrupt cancel(connection);
         connection.query(sql, {job, argument});
     } catch (const Failure& failure) {
         outcome.problem = failure.problem();
     }
-    try_to_add_entry(outcome, [&]() -> std::optional<LedgerEntry> {
-        const Row own = connection.query_row(kOwnRunQuery, {session.text("pid"), session.text("epoch"), job});
-        return own.has("run_id") ? std::optional(read_ledger_entry(connection, own.count("run_id"))) : std::nullopt;
-    });
+    try_to_add_entry(outcome, [&] { return find_ledger_entry(connection, kOwnRun, {next_run, pid, job}); });
     return outcome;
 }
 
