@@ -28,8 +28,12 @@ include $(PGXS)
 include packaging.mk
 
 # The server's headers are system headers, so that warnings are about this project's code.
-override CXXFLAGS += -std=c++20 -fno-plt -fvisibility=hidden -isystem $(includedir_server) $(WARNINGS) $(SANITIZE)
+override CXXFLAGS += -std=c++20 -fno-plt -fno-rtti -fvisibility=hidden -isystem $(includedir_server) $(WARNINGS) $(SANITIZE)
 override CFLAGS += -Wno-declaration-after-statement $(if $(WERROR),-Werror) $(SANITIZE)
+
+# Most of the time goes in short loops over a batch.
+BATCH_OBJS = $(filter src/core/% src/pg/vector/% src/pg/index/% src/pg/scan/%,$(OBJS))
+$(BATCH_OBJS): override CXXFLAGS += -O3 -funroll-loops
 
 $(DATA_built): $(SCRIPT_PARTS)
 	cat $^ > $@

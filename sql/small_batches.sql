@@ -72,6 +72,28 @@ CALL assert_rows('SELECT reference_rows < 100 FROM last_lookups', '(t)');
 EXPLAIN (COSTS OFF) SELECT v FROM lookup_etl.output(NULL::t, 'j');
 DROP INDEX r_k_start_idx, r_start_idx;
 
+-- The nearest entries are of deleted rows, or tie in their hundreds; long keys make a deep tree; then it is emptied.
+CREATE TABLE quotes WITH (autovacuum_enabled = false) AS
+SELECT repeat(md5((n % 60)::text), 12) AS name, n % 60 AS k, n / 60 / CASE n % 3 WHEN 0 THEN 50 ELSE 1 END AS at
+FROM generate_series(1, 6000) n;
+CREATE TABLE asks AS SELECT repeat(md5(k::text), 12) AS name, k, at FROM generate_series(0, 61) k, generate_series(-1, 101, 17) at;
+CREATE INDEX ON quotes (name, at);
+CREATE INDEX ON quotes (k, at);
+DELETE FROM quotes WHERE at % 20 > 8;
+CREATE VIEW answers AS
+SELECT key, (src).k, (src).at AS asked, (ref).at FROM unnest('{name,k}'::text[]) key,
+    lookup_etl.lookup(NULL::asks, NULL::quotes, format('ref.%1$s = src.%1$s AND ref.at <= src.at', key), 'continue',
+                      'first', 'ref.at DESC', 'sparse');
+CREATE VIEW right_answers AS
+SELECT key, k, at AS asked, (SELECT max(q.at + 0) FROM quotes q WHERE q.k = a.k AND q.at <= a.at)
+FROM unnest('{name,k}'::text[]) key, asks a;
+CALL assert_agrees('TABLE answers', 'TABLE right_answers');
+DELETE FROM quotes WHERE k BETWEEN 10 AND 40;
+VACUUM quotes;
+CALL assert_agrees('TABLE answers', 'TABLE right_answers');
+TRUNCATE quotes;
+CALL assert_agrees('TABLE answers', 'TABLE right_answers');
+
 -- With no index, a broadcast reads every row and keeps few, in any number of processes.
 CREATE VIEW narrowed AS SELECT reference_rows > 7000 AS read_all, memory_bytes < 128 * 1024 AS kept_few FROM last_lookups;
 SELECT check_match('src.point BETWEEN r.start AND r.stop');

@@ -30,12 +30,22 @@ struct Selection {
     }
     void add(Place place) { places[count++] = place; }
 
+    // In two passes: a store whose address waits for the predicate would hold up the next place's loads.
     template <typename Predicate>
     void keep_if(Predicate keep) {
+        const int before = count;
+        PerPlace<bool> keeps;
+        bool keeps_all = true;
+        for (int i = 0; i < before; i++) {
+            keeps_all &= keeps[i] = keep(places[i]);
+        }
+        if (keeps_all) {
+            return;
+        }
         int kept = 0;
-        for (const Place place : *this) {
-            places[kept] = place;
-            kept += keep(place) ? 1 : 0;
+        for (int i = 0; i < before; i++) {
+            places[kept] = places[i];
+            kept += static_cast<int>(keeps[i]);
         }
         count = kept;
     }

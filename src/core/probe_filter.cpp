@@ -46,8 +46,7 @@ void BoundFilter::seal() {
 // Ranges are mostly stored in order, so a row tends to fall between the same two probes as the one before it.
 void BoundFilter::keep(const Keys& rows, Selection& selection) const {
     const std::span<const Limits> probes = room_.first(count_);
-    auto next = probes.begin();
-    selection.keep_if([&](Place place) {
+    selection.keep_if([&rows, probes, next = probes.begin()](Place place) mutable {
         const std::int64_t x = rows.ordinals[0][place];
         if ((next != probes.end() && next->x < x) || (next != probes.begin() && next[-1].x >= x)) {
             next = std::ranges::lower_bound(probes, x, {}, &Limits::x);

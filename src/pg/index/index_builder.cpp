@@ -19,7 +19,7 @@ IndexBuilder::IndexBuilder(SharedIndex& shared, Memory& memory, const IndexForm&
       memory_(memory),
       form_(form),
       directory_(memory.view<SharedIndex::Block>(shared.directory)),
-      addresses_(make_array<char*>(directory_.size())) {}
+      addresses_(palloc_array(char*, directory_.size()), directory_.size()) {}
 
 Allocation IndexBuilder::take(std::size_t size) {
     const Allocation allocation = shared_.overflowed ? Allocation{} : memory_.allocate(size);
@@ -35,9 +35,9 @@ bool IndexBuilder::start_block(std::size_t least) {
     publish_block();
     const std::size_t size =
         std::max(least, std::clamp<std::size_t>(shared_.bytes / 8, kFirstBlockSize, core::kMaxBlockSize));
-    Allocation allocation = take(core::align_row(size));
+    Allocation allocation = size <= UINT32_MAX ? take(core::align_row(size)) : Allocation{};
     const uint32 block = allocation ? shared_.blocks.fetch_add(1) : 0;
-    if (!allocation || block >= directory_.size() || size > UINT32_MAX) {
+    if (!allocation || block >= directory_.size()) {
         memory_.free(allocation);
         shared_.overflowed = true;
         return false;
@@ -127,8 +127,8 @@ void IndexBuilder::group_rows() {
 }
 
 void IndexBuilder::release() {
-    for (SharedIndex::Block& block : directory_) {
-        memory_.free(block.memory);
+    for (uint32 block = 1; block < std::min<std::size_t>(shared_.blocks, directory_.size()); block++) {
+        memory_.free(directory_[block].memory);
     }
     memory_.free(shared_.slots);
 }

@@ -18,7 +18,7 @@ struct SharedIndex {
         uint64 used;
     };
 
-    Allocation directory;  // of Blocks; the first is not used
+    Allocation directory;  // of Blocks, each set when it is claimed; the first is not used
     std::atomic<uint32> blocks{1};
     uint32 row_blocks = 0;  // those after them hold groups
     std::atomic<uint64> rows{0};

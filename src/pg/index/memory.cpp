@@ -45,6 +45,11 @@ Allocation Memory::allocate_essential(std::size_t size) {
         fail(ERRCODE_OUT_OF_MEMORY, "out of shared memory", "Enlarge /dev/shm, or set lookup_etl.workers to 0.");
     }
     account_->used += static_cast<int64>(size);
+    return allocation;
+}
+
+Allocation Memory::allocate_zeroed(std::size_t size) {
+    const Allocation allocation = allocate_essential(size);
     std::memset(address(allocation), 0, size);
     return allocation;
 }

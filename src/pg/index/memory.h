@@ -23,8 +23,10 @@ class Memory {
 
     // Refused past the account's limit.
     Allocation allocate(std::size_t size);
-    // Zeroed, and outside the limit: for the small structures that a run cannot do without.
+    // Outside the limit: for the small structures that a run cannot do without.
     Allocation allocate_essential(std::size_t size);
+    // Likewise, and zeroed.
+    Allocation allocate_zeroed(std::size_t size);
     void free(Allocation& allocation);
 
     template <typename T = char>

@@ -26,12 +26,13 @@ ReferenceScan::ReferenceScan(const LookupPlan& lookup, const ReferenceForm& form
     }
 }
 
-void ReferenceScan::encode() {
+void ReferenceScan::encode(Reader& reader) {
     usable_.assign(batch_.live);
     encoder_.encode(batch_, usable_);
     if (filter_ != nullptr) {
         filter_->keep(keys(), usable_);
     }
+    reader.read_occasional(usable_);
     fields_.truncate(lookup_.stored.count());
     for (int i = 0; i < form_.index.bounds; i++) {
         if (form_.index.comparers[i] != nullptr) {

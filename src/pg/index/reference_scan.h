@@ -20,7 +20,7 @@ class ReferenceScan {
         const Focus outer = std::exchange(focus_, {.lookup = lookup_.number, .on_reference = true});
         for (bool more = true; more;) {
             MemoryContextReset(scratch_);
-            more = in_context(scratch_, [&] { return reader.read() && (encode(), visit()); });
+            more = in_context(scratch_, [&] { return reader.read() && (encode(reader), visit()); });
         }
         blocks_read_ = reader.blocks_read();
         reader.close();
@@ -67,7 +67,7 @@ class ReferenceScan {
     [[nodiscard]] uint32 size(Place place) const { return sizes_[place]; }
 
   private:
-    void encode();
+    void encode(Reader& reader);
 
     const LookupPlan& lookup_;
     const ReferenceForm& form_;

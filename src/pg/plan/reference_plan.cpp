@@ -126,6 +126,9 @@ void plan_reference(const JobPlan& plan, LookupPlan& lookup) {
     lookup.expected_kilobytes = clamped(estimate_index_bytes(lookup) / 1024);
     if (lookup.strategy == Strategy::kBroadcast && narrows(plan, lookup)) {  // the estimate may be low
         lookup.most_probes_to_narrow = clamped(plan.source.rows * 2 + core::kBatchSize);
+        if (lookup.input.direct) {
+            lookup.input.read_directly(ColumnSet(lookup.match.expressions(kReference)), lookup.stored);
+        }
     }
     if (asked == Strategy::kNative) {
         lookup.native_partitions = with_relation(

@@ -7,6 +7,8 @@ namespace {
 
 // What a row costs in a batch, beside what the executor's own nodes are charged for one.
 constexpr double kBatchedShare = 0.3;
+// The work in a page whose rows a narrowed broadcast passes over, beside that in one whose rows are used.
+constexpr double kPassedOverShare = 0.25;
 
 double matches_per_record(const LookupPlan& lookup) {
     const double matches = rows_per_key(lookup);
@@ -53,7 +55,8 @@ Estimate estimate(const QueryPlan& query) {
             result.reading += records * random_page_cost;
         } else {
             result.build += cost_of_reading(lookup.input) + lookup.input.rows * cpu_tuple_cost * kBatchedShare;
-            result.pages += static_cast<double>(lookup.input.total_blocks());
+            result.pages += static_cast<double>(lookup.input.total_blocks()) *
+                            (lookup.most_probes_to_narrow > 0 ? kPassedOverShare : 1);
         }
         result.probing += records * cpu_operator_cost * (lookup.match.is_indexed() ? kBatchedShare : lookup.input.rows);
         records *= growth(lookup);

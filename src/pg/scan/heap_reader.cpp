@@ -31,7 +31,7 @@ class HeapReader final : public Reader {
             return false;
         }
         batch_.live.select_first(count_);
-        core::touch_each(batch_.live, [&](Place place) { return &tuples_[place]->t_hoff; });
+
         deformer_->deform(tuples_, batch_.live);
         if (whole_tuples_ != nullptr) {
             provide_whole_tuples();
@@ -131,14 +131,20 @@ class HeapReader final : public Reader {
         const bool all_visible =
             PageIsAllVisible(page) && !snapshot_->takenDuringRecovery && !IsolationIsSerializable();
         int count = count_;
-        for (OffsetNumber offset = FirstOffsetNumber, last = PageGetMaxOffsetNumber(page); offset <= last; offset++) {
-            ItemId item = PageGetItemId(page, offset);
-            if (ItemIdIsNormal(item) && (all_visible || is_visible(buffer, number, offset))) {
-                tuples_[count] = as<HeapTupleHeaderData>(PageGetItem(page, item));
-                lengths_[count] = ItemIdGetLength(item);
-                positions_[count++] = (block_ << kOffsetBits) | offset;
+        const uint64 first_position = block_ << kOffsetBits;
+        const auto collect = [&](auto is_wanted) {
+            for (unsigned offset = FirstOffsetNumber, last = PageGetMaxOffsetNumber(page); offset <= last; offset++) {
+                const ItemIdData item = *PageGetItemId(page, offset);
+                if (likely(ItemIdIsNormal(&item)) && is_wanted(offset)) {
+                    core::prefetch(page + item.lp_off + SizeofHeapTupleHeader);
+                    tuples_[count] = as<HeapTupleHeaderData>(page + item.lp_off);
+                    lengths_[count] = item.lp_len;
+                    positions_[count++] = first_position | offset;
+                }
             }
-        }
+        };
+        all_visible ? collect([](OffsetNumber /*offset*/) { return true; })
+                    : collect([&](OffsetNumber offset) { return is_visible(buffer, number, offset); });
         LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
         compat_count_rows_scanned(heap_, count - count_);
         count_ = count;

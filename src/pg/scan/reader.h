@@ -1,17 +1,11 @@
 // Reads an input's rows into batches.
 #pragma once
 
-#include "pg/plan/btree_access.h"
+#include "pg/scan/btree_range.h"
 #include "pg/scan/dealer.h"
 #include "pg/vector/evaluator.h"
 
 namespace etl {
-
-struct IndexSearch {
-    const BtreeAccess& access;
-    std::span<const Column* const> arguments;  // one for each of its operators
-    const Selection& records;                  // none has a NULL argument
-};
 
 class Reader {
   public:

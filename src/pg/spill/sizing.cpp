@@ -82,14 +82,14 @@ void choose_partitions(const SpillContext& context) {
     spill.count = partition_count(context, bytes);
     spill.extent_size = extent_size(work, spill.count);
     spill.result_extent_size = extent_size(work, spill.count + bytes / static_cast<double>(context.chunk_bytes()));
-    spill.partitions = memory.allocate_essential(sizeof(Partition) * spill.count);
-    spill.results = memory.allocate_essential(sizeof(StreamList) * context.workspace.source_lanes().count);
+    spill.partitions = memory.allocate_zeroed(sizeof(Partition) * spill.count);
+    spill.results = memory.allocate_zeroed(sizeof(StreamList) * context.workspace.source_lanes().count);
     for (Partition& partition : context.partitions()) {
         partition.lowest_y = core::kHighest;
     }
     if (context.shared().strategy == Strategy::kRange) {
-        spill.boundaries = memory.allocate_essential(sizeof(core::Boundary) * spill.count);
-        spill.reach = memory.allocate_essential(sizeof(core::PartitionReach) * spill.count);
+        spill.boundaries = memory.allocate_zeroed(sizeof(core::Boundary) * spill.count);
+        spill.reach = memory.allocate_zeroed(sizeof(core::PartitionReach) * spill.count);
         sample_boundaries(context, memory.view<core::Boundary>(spill.boundaries).first(spill.count - 1));
     }
 }

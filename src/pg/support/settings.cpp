@@ -7,7 +7,11 @@ namespace etl {
 int workers_setting = kWorkersBySize;
 int memory_limit_setting_kb = 256 * 1024;
 
-int core_count() { return static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)); }
+// Asking reads a file.
+int core_count() {
+    static int cores = 0;
+    return cores = cores != 0 ? cores : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+}
 
 void override_setting(const char* name, const char* value) {
     set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);

@@ -16,13 +16,15 @@ void Deformer::deform(const PerPlace<HeapTupleHeader>& tuples, const Selection& 
     if (steps_.empty()) {
         return;
     }
-    bool gaps = false;  // some tuple has NULLs, or lacks columns
+    unsigned flags = 0;
+    unsigned fewest_columns = HEAP_NATTS_MASK;
     for (const Place place : selection) {
         const HeapTupleHeaderData* tuple = tuples[place];
-        gaps |= (tuple->t_infomask & HEAP_HASNULL) != 0;
-        gaps |= HeapTupleHeaderGetNatts(tuple) < steps_.count();
+        flags |= tuple->t_infomask;
+        fewest_columns = std::min<unsigned>(fewest_columns, HeapTupleHeaderGetNatts(tuple));
         cursors_[place] = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
     }
+    const bool gaps = (flags & HEAP_HASNULL) != 0 || fewest_columns < steps_.size();
     std::size_t done = 0;
     const uint32 prefix = gaps ? 0 : read_fixed_prefix(selection, &done);
     if (done == steps_.size()) {

@@ -1,4 +1,4 @@
-# Loads, single inserts, deletes and vacuums all work at once on the end of one index and on its sequence.
+# Loads and sparse lookups work on a btree's pages while other sessions split, empty and vacuum them.
 use strict;
 use warnings;
 
@@ -25,5 +25,19 @@ is(sql(q{SELECT count(*) = (SELECT sum(written_records) FROM lookup_etl.runs) FR
 is(sql(q{SELECT count(*) = count(DISTINCT id + 0), count(*) > 30000 FROM target}), 't|t', 'its keys are distinct');
 is(sql(q{SELECT bt_index_parent_check('target_pkey', heapallindexed => true, rootdescend => true)}),
 	'', 'the index passes amcheck');
+
+# Every key always has its one fixed row, among others that come and go.
+sql(q{
+	CREATE TABLE versions AS SELECT n, 0 AS version FROM source;
+	CREATE INDEX ON versions (n, version);
+});
+$node->pgbench(
+	'--no-vacuum --client=4 --transactions=60 --random-seed=1', 0, [qr{processed: 240/240}], [], 'searches agree with a join',
+	{
+		'search@2' => q{SELECT 1 / (count(*) = (SELECT count(*) FROM versions) AND count(DISTINCT (src).n) = 3000)::int
+			FROM lookup_etl.lookup(NULL::source, NULL::versions, 'ref.n = src.n', on_duplicate => 'all', strategy => 'sparse')},
+		'crowd@1' => qq{\\set n random(1, 3000)\nINSERT INTO versions SELECT :n, generate_series(1, 1500)},
+		'clear@1' => q{BEGIN; SELECT pg_advisory_xact_lock(1); DELETE FROM versions WHERE version > 0; COMMIT; VACUUM versions},
+	});
 
 done_testing();
