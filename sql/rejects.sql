@@ -186,3 +186,30 @@ UPDATE paid_rejects SET sum = amount;
 CALL lookup_etl.replay('pay');
 CALL assert_rows('TABLE paid', '(late,1.75)');
 CALL assert_error($$SELECT lookup_etl.purge('-1 day')$$, '22023', 'older_than');
+
+-- A new definition says so if it leaves open rejects where a replay will not look.
+\o /dev/null
+CREATE TABLE moving AS SELECT generate_series(1, 3) AS id;
+CREATE FUNCTION define_moving(rejects text) RETURNS void
+RETURN lookup_etl.define_job('moving', 'moving', rejects => rejects, lookups => ARRAY[
+    lookup_etl.reference('moving', 'm', 'm.id = src.id + 2', on_miss => 'reject')]);
+SELECT define_moving('first_home');
+CALL lookup_etl.run('moving');
+SET client_min_messages = warning;
+SELECT define_moving(home) FROM unnest('{first_home,second_home,first_home}'::text[]) home;
+SET client_min_messages = error;
+CREATE ROLE regress_mover;
+CREATE SCHEMA old_home;
+GRANT ALL ON SCHEMA old_home, rejects TO regress_mover;
+GRANT SELECT ON moving TO regress_mover;
+SET ROLE regress_mover;
+SELECT define_moving('old_home.kept');
+RESET ROLE;
+REVOKE ALL ON SCHEMA old_home FROM regress_mover;
+SET ROLE regress_mover;
+SELECT define_moving('third_home');
+CALL assert_rows('SELECT rejects FROM lookup_etl.jobs', '(rejects.third_home)');
+SELECT lookup_etl.drop_job('moving');
+RESET ROLE;
+DROP OWNED BY regress_mover;
+DROP ROLE regress_mover;

@@ -35,6 +35,13 @@ Job* load_job(const char* name, Snapshot snapshot) {
     return job;
 }
 
+bool has_job(const char* name) {
+    StoreTable jobs("job_store", AccessShareLock);
+    const bool found = jobs.find_one(job_key(name)) != nullptr;
+    jobs.close();
+    return found;
+}
+
 void save_job(const Job& job) {
     StoreTable jobs("job_store", RowExclusiveLock);
     jobs.set("owner", {GetUserId(), false}).set_text("job", job.name).set_text("definition", job.definition);

@@ -7,6 +7,7 @@ namespace etl {
 
 // Raises if there is none.
 Job* load_job(const char* name, Snapshot snapshot);
+bool has_job(const char* name);
 void save_job(const Job& job);
 void remove_job(const char* name);
 

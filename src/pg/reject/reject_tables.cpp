@@ -209,7 +209,38 @@ Oid prepare_table(const JobTree& tree, const char* name) {
 bool is_own_reject_table(const char* name) {
     const Oid table = RangeVarGetRelid(parse_relation_name(name), NoLock, true);
     return OidIsValid(table) && GetSysCacheOid1(RELOID, Anum_pg_class_relowner, table) == GetUserId() &&
-           get_attnum(table, "reject_state") > 0;
+           get_attnum(table, "reject_state") > 0 && get_attnum(table, "reject_job") > 0;
+}
+
+bool is_among(std::span<const char* const> names, const char* name) {
+    return std::ranges::any_of(names, [&](const char* other) { return same(other, name); });
+}
+
+// Each once.
+Vec<const char*> reject_table_names(const Job& job) {
+    Vec<const char*> names;
+    const auto add = [&](const char* name) {
+        if (name != nullptr && !is_among(names.span(), name)) {
+            names.add(name);
+        }
+    };
+    add(job.rejects);
+    std::ranges::for_each(job.reject_links, add, &RejectLink::table);
+    return names;
+}
+
+// A table that has gone out of the role's reach must not keep the job from moving on.
+bool may_read_rejects(const char* name) {
+    const RangeVar* parsed = parse_relation_name(name);
+    const Oid schema = LookupNamespaceNoError(parsed->schemaname);
+    return OidIsValid(schema) && compat_has_schema_privilege(schema, ACL_USAGE) && is_own_reject_table(name) &&
+           pg_class_aclcheck(get_relname_relid(parsed->relname, schema), GetUserId(), ACL_SELECT) == ACLCHECK_OK;
+}
+
+int64 count_open_rejects(const Job& job, const char* table) {
+    Statement count{
+        psprintf("SELECT pg_catalog.count(*) FROM %s WHERE reject_job = $1 AND reject_state = 'open'", table)};
+    return DatumGetInt64(query_value(count.bind_text(job.name)).value);
 }
 
 }  // namespace
@@ -217,11 +248,10 @@ bool is_own_reject_table(const char* name) {
 Vec<RejectTable> prepare_reject_tables(const JobTree& tree) {
     const Job& job = *tree.job;
     Vec<RejectTable> tables;
-    const auto add = [&](const char* name) {
+    for (const char* name : reject_table_names(job)) {
         // A job that cannot reject has no quarrel with whatever else goes by the name.
-        if (name == nullptr || (!job.may_reject() && !is_own_reject_table(name)) ||
-            std::ranges::any_of(tables, [&](const RejectTable& known) { return same(known.name, name); })) {
-            return;
+        if (!job.may_reject() && !is_own_reject_table(name)) {
+            continue;
         }
         if (job.may_reject() && tables.empty()) {
             check_source_names(tree);
@@ -230,12 +260,23 @@ Vec<RejectTable> prepare_reject_tables(const JobTree& tree) {
                            [&] {
                                tables.add({prepare_table(tree, name), name});
                            });
-    };
-    add(job.rejects);
-    for (const RejectLink& link : job.reject_links) {
-        add(link.table);
     }
     return tables;
+}
+
+void warn_of_rejects_left_behind(const Job& before, const Job& now) {
+    const Vec<const char*> kept = reject_table_names(now);
+    for (const char* name : reject_table_names(before)) {
+        const int64 open = !is_among(kept.span(), name) && may_read_rejects(name) ? count_open_rejects(now, name) : 0;
+        if (open > 0) {
+            ereport(
+                WARNING,
+                errmsg("%s no longer names reject table %s, so a replay will not read its open rejects (" INT64_FORMAT
+                       ")",
+                       now.label(), name, open),
+                errhint("To replay them, name that table in rejects again."));
+        }
+    }
 }
 
 }  // namespace etl

@@ -14,4 +14,7 @@ struct RejectTable {
 // do not exist are left out.
 Vec<RejectTable> prepare_reject_tables(const JobTree& tree);
 
+// A replay reads only the tables that the job names at the time.
+void warn_of_rejects_left_behind(const Job& before, const Job& now);
+
 }  // namespace etl

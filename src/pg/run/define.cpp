@@ -70,7 +70,12 @@ Datum etl_store_job(FunctionCallInfo fcinfo) {
             DatumGetJsonbP(DirectFunctionCall2(jsonb_concat, JsonbPGetDatum(given), JsonbPGetDatum(settings))));
         check_relation_names(job);
         Lock::turn(job.name).hold_for_transaction();
-        JobSettings(job).apply([&] { check_job(job); });
+        JobSettings(job).apply([&] {
+            check_job(job);
+            if (has_job(job.name)) {
+                warn_of_rejects_left_behind(*load_job(job.name, SnapshotSelf), job);
+            }
+        });
         job.definition = call_text(given);
         save_job(job);
     });
