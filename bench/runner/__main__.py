@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from dataclasses import replace
 
 import citus
 from memory import print_memory
@@ -11,7 +12,7 @@ from server import SETTINGS, Server
 from session import BenchmarkError
 from sweep import print_sweep
 from timing import Method
-from workload import data_file, read_workload, workload_names
+from workload import Workload, data_file, read_workload, workload_names
 
 MEMORY_WORKLOADS = ["int_key", "text_key", "low_memory", "star", "query"]
 INTERFACES = ["run", "output", "lookup", "command"]
@@ -39,6 +40,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--pg", metavar="MAJOR", help="version of PostgreSQL (the system's)")
     add("--settings", choices=list(SETTINGS), default="warehouse", help="of the server (warehouse)")
     add("--through", choices=INTERFACES, default="run", help="what is called; takes the workloads that have it (run)")
+    add("--plain", metavar="NAME", help="time only this plain form, which every workload must have (all of them)")
     add("--cold", action="store_true", help="empty the caches before each timing")
     add("--keep", metavar="FOLDER", help="keep the build and the data there, and use them again")
     mode = parser.add_mutually_exclusive_group().add_argument
@@ -55,9 +57,16 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--sources and --references go with --sweep, and workloads without it")
     if arguments.citus and arguments.cold:
         parser.error("--cold does not go with --citus")
-    if arguments.through != "run" and (arguments.citus or arguments.sweep or arguments.memory):
-        parser.error("--through does not go with --citus, --sweep or --memory")
+    if (arguments.through != "run" or arguments.plain) and (arguments.citus or arguments.sweep or arguments.memory):
+        parser.error("--through and --plain do not go with --citus, --sweep or --memory")
     return arguments
+
+
+def with_one_plain_form(workload: Workload, name: str) -> Workload:
+    forms = [form for form in workload.plain_forms if form.name == name]
+    if not forms:
+        raise BenchmarkError(f"{workload.name} has no plain form called {name!r}")
+    return replace(workload, plain_forms=forms)
 
 
 def run(arguments: argparse.Namespace) -> bool:
@@ -74,6 +83,8 @@ def run(arguments: argparse.Namespace) -> bool:
     workloads = [workload for name in names if (workload := read_workload(name).through(arguments.through))]
     if names and not workloads:
         raise BenchmarkError(f"none of these workloads has a form for {arguments.through}")
+    if arguments.plain:
+        workloads = [with_one_plain_form(workload, arguments.plain) for workload in workloads]
     server.load(
         [path for workload in workloads for path in workload.data_files] + [data_file("tenth")] * arguments.memory
     )
