@@ -90,6 +90,9 @@ CALL assert_error($q$CALL load('narrow', $$columns => 'src.n'$$)$q$, '22003');
 CREATE TABLE echoed (n int, id serial, echo bigint DEFAULT currval('echoed_id_seq') CHECK (echo = lastval()));
 CALL load('echoed', $$columns => 'src.n'$$);
 CALL assert_rows('SELECT count(*) FROM echoed WHERE id = echo', '(3000)');
+CREATE TABLE paired (n int, id serial, label text DEFAULT 'no. ' || nextval('paired_id_seq'));
+CALL load('paired', $$columns => 'src.n', order_by => 'src.n'$$);
+CALL assert_agrees('TABLE paired', $$SELECT n, 2 * n - 1, 'no. ' || 2 * n FROM s$$);
 -- An identity needs no privilege on its sequence, and a serial column needs one.
 CREATE ROLE regress_bulk_inserts;
 GRANT USAGE ON SCHEMA bulk_inserts TO regress_bulk_inserts;

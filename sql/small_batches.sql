@@ -94,6 +94,29 @@ CALL assert_agrees('TABLE answers', 'TABLE right_answers');
 TRUNCATE quotes;
 CALL assert_agrees('TABLE answers', 'TABLE right_answers');
 
+-- A row that no one sees arrives at the head of a key's entries, just when a batch has ended among those that tie.
+CREATE TABLE ties AS SELECT k, 5 AS rank, n = 8 AS odd FROM generate_series(1, 511) k, generate_series(1, CASE k WHEN 511 THEN 8 ELSE 2 END) n
+ORDER BY k, n;
+CREATE INDEX ON ties (k, rank DESC);
+CREATE TABLE tie_keys AS SELECT generate_series(1, 511) AS k;
+CREATE FUNCTION intrude() RETURNS int LANGUAGE sql AS 'INSERT INTO ties VALUES (511, 9) RETURNING 0';
+CREATE FUNCTION rank_nothing(k int) RETURNS int STABLE LANGUAGE plpgsql AS 'BEGIN RETURN CASE k WHEN 511 THEN intrude() END; END';
+CALL assert_error($$SELECT count((ref).odd) FROM lookup_etl.lookup(NULL::tie_keys, NULL::ties, 'ref.k = src.k', 'drop', 'first',
+                                                                   'ref.rank DESC, rank_nothing(ref.k)', 'sparse')$$, 'LE002', '511');
+
+-- A search marks the entries of dead rows, so the next one passes over them.
+CREATE TEMPORARY TABLE churned AS SELECT 1 AS k, generate_series(1, 5000) AS rank;
+CREATE INDEX churned_ranks ON churned (k, rank);
+DELETE FROM churned WHERE rank + 0 > 10;
+CREATE TEMPORARY VIEW top_rank AS
+SELECT (ref).rank FROM lookup_etl.lookup(NULL::tie_keys, NULL::churned, 'ref.k = src.k', 'drop', 'first', 'ref.rank DESC', 'sparse');
+CALL assert_rows('TABLE top_rank', '(10)');
+BEGIN;
+SELECT pg_stat_get_xact_tuples_returned('churned_ranks'::regclass) AS read_before \gset
+CALL assert_rows('TABLE top_rank', '(10)');
+SELECT pg_stat_get_xact_tuples_returned('churned_ranks'::regclass) - :read_before < 100 AS passed_over;
+COMMIT;
+
 -- With no index, a broadcast reads every row and keeps few, in any number of processes.
 CREATE VIEW narrowed AS SELECT reference_rows > 7000 AS read_all, memory_bytes < 128 * 1024 AS kept_few FROM last_lookups;
 SELECT check_match('src.point BETWEEN r.start AND r.stop');

@@ -27,12 +27,22 @@ std::optional<Outcome> perform(const Arguments& arguments) {
     return std::nullopt;
 }
 
+// The first statement of each command names something in the extension's schema.
+Problem with_installation_hint(Problem problem) {
+    const bool not_found = problem.code == sqlstate::kUndefinedSchema || problem.code == sqlstate::kUndefinedTable;
+    if (not_found && (problem.message.find("\"lookup_etl.") != std::string::npos ||
+                      problem.message.find("\"lookup_etl\"") != std::string::npos)) {
+        problem.hint = "Run CREATE EXTENSION lookup_etl in this database, or choose another with -d.";
+    }
+    return problem;
+}
+
 ExitCode perform_and_show(const Arguments& arguments) {
     std::optional<Outcome> outcome;
     try {
         outcome = perform(arguments);
     } catch (const std::exception& error) {
-        outcome = Outcome{.problem = problem_of(error)};
+        outcome = Outcome{.problem = with_installation_hint(problem_of(error))};
     }
     if (outcome) {
         print_outcome(*outcome, arguments.json);

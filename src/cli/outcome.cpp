@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <iostream>
 
 #include "cli/support/text.h"
@@ -84,11 +83,12 @@ Json as_json(const Outcome& outcome) {
 
 std::optional<LedgerEntry> find_ledger_entry(Connection& connection, const char* condition,
                                              const Connection::Parameters& parameters) {
-    const Rows runs = connection.query(std::string(kRunQuery) + condition, parameters);
+    const Rows runs =
+        connection.query(fmt::format("{}{} ORDER BY run_id DESC LIMIT 1", kRunQuery, condition), parameters);
     if (runs.empty()) {
         return std::nullopt;
     }
-    const Row& run = *std::ranges::max_element(runs, {}, [](const Row& row) { return row.count("run_id"); });
+    const Row& run = runs.front();
     const Connection::Parameters id = {std::to_string(run.count("run_id"))};
     return LedgerEntry{run, connection.query(kLookupsQuery, id),
                        run.text("status") == "failed" ? connection.query(kSamplesQuery, id) : Rows{}};

@@ -94,6 +94,7 @@ is(etl(@$_)->{status}, 2, "wrong usage: @$_")
   for ([], ['walk'], ['run'], [qw(run a b)], [qw(run load --force)], [ qw(run load --batch), '' ], [qw(import file)],
 	map { [ qw(import file table), @$_ ] } [qw(--max-rejects 1)], [qw(--rejects r --max-rejects -1)],
 	[qw(--encoding klingon)], [qw(--encoding utf-8//IGNORE)], [qw(--date-order ydm)], [qw(--separator ab)]);
+like(etl(qw(-d template1), @$_)->{err}, qr/CREATE EXTENSION lookup_etl/, "without the extension: @$_") for [qw(run load)], ['report'];
 like(etl('--help')->{out}, qr/run.*replay.*import.*report/s, '--help');
 is(etl('--version')->{out}, sql(q{SELECT 'lookup-etl ' || extversion FROM pg_extension WHERE extname = 'lookup_etl'}) . "\n",
 	'--version');

@@ -43,6 +43,8 @@ inline constexpr const char* kNotInserted = "LE005";
 inline constexpr const char* kTooManyRejects = "LE003";
 inline constexpr const char* kUndefinedColumn = "42703";
 inline constexpr const char* kUndefinedObject = "42704";
+inline constexpr const char* kUndefinedSchema = "3F000";
+inline constexpr const char* kUndefinedTable = "42P01";
 }  // namespace sqlstate
 
 inline Problem problem_of(const std::exception& error) {

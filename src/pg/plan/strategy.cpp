@@ -24,7 +24,9 @@ const char* misfit(const JobPlan& plan, const LookupPlan& lookup) {
                        ? "a partitioned source, and an equality of the same type on each column of its partition key"
                        : nullptr;
         case Strategy::kSparse:
-            return sparse_keys(match).empty() ? "an equality with = between the source and the reference" : nullptr;
+            return sparse_keys(match).empty()
+                       ? "an equality with = between the source and the reference, on other than arrays or rows"
+                       : nullptr;
         default:
             return nullptr;
     }

@@ -15,7 +15,10 @@ class BtreeCursor {
 
     bool next_record();
     // The entry's page stays pinned until the next call, so vacuum cannot remove its row meanwhile.
+    // Entries that were added since the record's first may come out of order.
     bool next_entry();
+    // Lets later searches pass over the entry, whose row no one can see. Only PostgreSQL's scan can do that.
+    void mark_dead() { scan_->kill_prior_tuple = scanning_ && !scan_->xactStartedInRecovery; }
     void close();
 
     [[nodiscard]] Place record() const { return visits_[started_ - 1].record; }

@@ -27,7 +27,8 @@ void descend(Relation index, uint32 level, BtreeRange& range, std::span<LeafVisi
         range.aim_at(visit.record);
         visit.block = copied != P_NONE && is_in_tree(page.data, level) ? child_for(page.data, range) : P_NONE;
     }
-    std::ranges::sort(visits, {}, [](const LeafVisit& visit) { return uint64{visit.block} << 16 | visit.record; });
+    std::ranges::sort(visits, {},
+                      [](const LeafVisit& visit) { return uint64{visit.block} * kBatchSize + visit.record; });
 }
 
 }  // namespace

@@ -5,7 +5,8 @@
 namespace etl {
 namespace {
 
-constexpr int kFirstColumnsEnd = 39;
+// A header and sixteen bytes of values, which often reach into a second cache line.
+constexpr int kFirstColumnsEnd = MAXALIGN(SizeofHeapTupleHeader) + 15;
 
 }  // namespace
 

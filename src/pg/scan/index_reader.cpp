@@ -14,6 +14,7 @@ constexpr std::size_t kSortedTogether = 16 * 1024;
 // Where a row is and the record that it was found for, as one number that sorts by the former.
 struct Wanted {
     uint64 bits;
+    static_assert(sizeof(Place) == 2);
 
     Wanted(const ItemPointerData& row, Place record)
         : bits(uint64{ItemPointerGetBlockNumberNoCheck(&row)} << 32 | uint64{row.ip_posid} << 16 | record) {}
@@ -83,9 +84,9 @@ class IndexReader final : public Reader {
     }
 
     bool next_entry() {
-        while (!(searching_ = searching_ && (found_ < 2 || access_.need != core::Need::kTwo) && cursor_.next_entry() &&
-                              !is_past_top())) {
-            if (!(searching_ = cursor_.next_record())) {
+        while (!searching_ || !next_entry_of_record()) {
+            searching_ = cursor_.next_record();
+            if (!searching_) {
                 return false;
             }
             found_ = 0;
@@ -93,9 +94,14 @@ class IndexReader final : public Reader {
         return true;
     }
 
-    bool fetch(ItemPointerData row) {
+    bool next_entry_of_record() {
+        const bool satisfied = found_ >= 2 && access_.need == core::Need::kTwo;
+        return !satisfied && cursor_.next_entry() && !is_past_top();
+    }
+
+    bool fetch(ItemPointerData row, bool* dead_to_all = nullptr) {
         bool more_versions = false;
-        const bool visible = table_index_fetch_tuple(fetch_, &row, snapshot_, row_, &more_versions, nullptr);
+        const bool visible = table_index_fetch_tuple(fetch_, &row, snapshot_, row_, &more_versions, dead_to_all);
         if (visible) {
             pgstat_count_heap_fetch(index_);
         }
@@ -105,9 +111,12 @@ class IndexReader final : public Reader {
     // Each row that is visible brings the end of its record's search nearer.
     bool read_in_turn() {
         while (batch_.live.count < kBatchSize && next_entry()) {
-            if (is_all_visible() || fetch(cursor_.row())) {
+            bool dead_to_all = false;
+            if (is_all_visible() || fetch(cursor_.row(), &dead_to_all)) {
                 found_++;
                 add_row(cursor_.record());
+            } else if (dead_to_all) {
+                cursor_.mark_dead();
             }
         }
         return !batch_.live.empty();
@@ -146,6 +155,7 @@ class IndexReader final : public Reader {
     }
 
     // Whether the entry ranks below the first row, when two have been found. Its type is passed by value.
+    // One that ranks above can come too, of a row that was added after the search began.
     bool is_past_top() {
         if (access_.need != core::Need::kTop) {
             return false;
@@ -154,11 +164,18 @@ class IndexReader final : public Reader {
         NullableDatum rank{};
         rank.value = index_getattr(cursor_.entry(), column, RelationGetDescr(index_), &rank.isnull);
         top_ = found_ == 0 ? rank : top_;
-        if (found_ < 2 || rank.isnull || top_.isnull) {
-            return found_ >= 2 && rank.isnull != top_.isnull;
+        return found_ >= 2 && (ScanDirectionIsForward(access_.direction) ? comes_before(top_, rank, column)
+                                                                         : comes_before(rank, top_, column));
+    }
+
+    [[nodiscard]] bool comes_before(NullableDatum a, NullableDatum b, AttrNumber column) const {
+        const int16 options = index_->rd_indoption[column - 1];
+        if (a.isnull || b.isnull) {
+            return a.isnull != b.isnull && a.isnull == ((options & INDOPTION_NULLS_FIRST) != 0);
         }
-        return DatumGetInt32(FunctionCall2(index_getprocinfo(index_, column, BTORDER_PROC), rank.value, top_.value)) !=
-               0;
+        const int order =
+            DatumGetInt32(FunctionCall2(index_getprocinfo(index_, column, BTORDER_PROC), a.value, b.value));
+        return (options & INDOPTION_DESC) != 0 ? order > 0 : order < 0;
     }
 
     // As in an index-only scan, a page on which all is visible need not be visited.

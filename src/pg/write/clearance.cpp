@@ -3,9 +3,10 @@
 namespace etl {
 namespace {
 
+// A value that the writer provides has a constant in its place too.
 bool is_constant_column(const Target& target, AttrNumber number) {
-    return number > 0 && IsA(nth(target.values, number - 1), Const) &&
-           get_tle_by_resno(target.counters, number) == nullptr;
+    return number > 0 && IsA(nth(target.values, number - 1), Const) && target.column(number).attgenerated == 0 &&
+           get_tle_by_resno(target.counters, number) == nullptr && get_tle_by_resno(target.defaults, number) == nullptr;
 }
 
 bool varies(const Target& target, Node* check) {

@@ -214,16 +214,18 @@ class HeapInserter final : public Writer {
         destination.appender->append(destination.waiting.span());
         const TriggerDesc* triggers = destination.table->ri_TrigDesc;
         const bool has_triggers = triggers != nullptr && triggers->trig_insert_after_row;
-        const bool has_indexes = destination.table->ri_NumIndices > 0;
         IndexAppender* index = destination.index_appender;
         if (index != nullptr) {
             index->prepare(destination.waiting.span());
         }
-        for (std::size_t i = 0, appended = 0; (has_indexes || has_triggers) && i < destination.waiting.size(); i++) {
-            appended = i < appended || index == nullptr ? appended : i + index->append(i);
-            if (has_triggers || i >= appended) {
+        std::size_t indexed = destination.table->ri_NumIndices > 0 ? 0 : count;  // the first that still lacks entries
+        for (std::size_t i = has_triggers ? 0 : indexed; i < destination.waiting.size(); i++) {
+            if (index != nullptr && i >= indexed) {
+                indexed = i + index->append(i);
+            }
+            if (has_triggers || i >= indexed) {
                 context_.blame.record = record_of(destination.waiting[i]);
-                follow_up(destination, *destination.waiting[i], has_indexes && i >= appended);
+                follow_up(destination, *destination.waiting[i], i >= indexed);
             }
         }
         context_.state.inserted += count;

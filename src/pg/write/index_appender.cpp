@@ -5,7 +5,7 @@
 namespace etl {
 namespace {
 
-// For fewer, an image of the page is more WAL than their own records.
+// Each page that a batch appends to is logged whole, which for fewer is more WAL than their own records.
 constexpr std::size_t kFewestEntries = 64;
 // Far below the size that a btree refuses, and small enough for a page to take many.
 constexpr Size kLargestEntry = BLCKSZ / 64;

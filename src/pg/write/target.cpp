@@ -70,20 +70,31 @@ bool calls_volatile_user_code(void* expressions) {
     });
 }
 
-// Whether they could tell that a sequence's values were drawn ahead of their rows.
-bool may_watch_sequences(List* expressions) {
-    return calls_volatile_user_code(expressions) ||
-           any_function(expressions, [](Oid function) { return function == F_CURRVAL || function == F_LASTVAL; });
+int count_uses(Oid sequence, List* expressions) {
+    int uses = 0;
+    any_node(expressions, [&](Node* node) {
+        const bool names_it =
+            IsA(node, Const) && exprType(node) == REGCLASSOID && as<Const>(node)->constvalue == sequence;
+        uses += static_cast<int>(names_it || (IsA(node, NextValueExpr) && as<NextValueExpr>(node)->seqid == sequence));
+        return false;
+    });
+    return uses;
+}
+
+// Only if nothing else that is evaluated for a row could tell that the values were drawn ahead of their rows.
+bool may_draw_ahead(Oid sequence, List* evaluated) {
+    return OidIsValid(sequence) && count_uses(sequence, evaluated) == 1 && !calls_volatile_user_code(evaluated) &&
+           !any_function(evaluated, [](Oid function) { return function == F_CURRVAL || function == F_LASTVAL; });
 }
 
 // Counters are never NULL and have a fixed width, so they can be filled in where they lie.
-void assign_defaults(Target& target, List* defaults, bool draws_ahead) {
+void assign_defaults(Target& target, List* defaults, List* evaluated) {
     for (TargetEntry* entry : each<TargetEntry>(defaults)) {
         const FormData_pg_attribute& column = target.column(entry->resno);
         void*& value = lfirst(list_nth_cell(target.values, entry->resno - 1));
         if (IsA(entry->expr, Const)) {
             value = entry->expr;
-        } else if (draws_ahead && OidIsValid(counter_sequence(as(entry->expr), column))) {
+        } else if (may_draw_ahead(counter_sequence(as(entry->expr), column), evaluated)) {
             value = makeConst(column.atttypid, -1, InvalidOid, column.attlen, 0, false, true);
             target.counters = lappend(target.counters, entry);
         } else {
@@ -140,7 +151,7 @@ void choose_insert_path(Target& target) {
         inspect_member(target, table, &evaluated);
         table_close(table, NoLock);
     }
-    assign_defaults(target, defaults, !may_watch_sequences(evaluated));
+    assign_defaults(target, defaults, evaluated);
     target.row_by_row |= calls_volatile_user_code(evaluated);
     target.shares_foreign_key_checks &= !target.row_by_row && !calls_volatile_user_code(target.values);
     target.parallel_safe = !target.row_by_row && parallel_hazard(evaluated) != PROPARALLEL_UNSAFE;
