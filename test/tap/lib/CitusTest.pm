@@ -131,11 +131,14 @@ sub define_orders
 	return "SELECT lookup_etl.define_job('j', " . join(', ', @given) . ');';
 }
 
+# The tests define one job again and again, and so are rightly warned of its old rejects.
+sub messages_of { return try_sql($_[0]) =~ s/WARNING: .* no longer names reject table .*//gr; }
+
 # These two run a script that ends with a run, and check that it succeeded, and where.
 sub runs_on_shards
 {
 	my ($sql, $name) = @_;
-	my $messages = try_sql($sql);
+	my $messages = messages_of($sql);
 	my $shards = '(SELECT count(*) > 1 FROM lookup_etl.run_partitions p WHERE p.run_id = runs.run_id AND lookup IS NULL)';
 	return is($messages =~ /ERROR|WARNING|through the coordinator/ ? $messages : last_run("status, $shards"),
 		'succeeded|t', "$name: runs on the shards");
@@ -145,7 +148,7 @@ sub runs_on_coordinator
 {
 	my ($sql, $reason, $name) = @_;
 	return like(
-		try_sql($sql),
+		messages_of($sql),
 		qr/\A(?!.*(ERROR|WARNING)).*through the coordinator, because $reason.*source rows/s,
 		"$name: goes through the coordinator");
 }
