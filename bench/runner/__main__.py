@@ -75,6 +75,8 @@ def run(arguments: argparse.Namespace) -> bool:
         return citus.print_citus_ratios(cluster, arguments.repetitions, arguments.workloads)
     server = Server(arguments.pg, arguments.settings, arguments.workers, arguments.rows)
     method = Method(server, arguments.repetitions, arguments.cold, as_commands=arguments.through == "command")
+    # With no median to leave it out, the first form alone would pay for filling the caches.
+    method.warms_up = arguments.repetitions == 1 and not (arguments.cold or arguments.check)
     if method.as_commands:
         server.install_command()
     names = (

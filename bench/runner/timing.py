@@ -31,6 +31,7 @@ class Method:
     repetitions: int
     cold: bool
     as_commands: bool = False
+    warms_up: bool = False
 
 
 @contextmanager
@@ -76,7 +77,7 @@ def median_seconds(method: Method, workload: Workload, forms: list[Form]) -> dic
     """Runs the forms in turn, again and again, so that a slow spell of the machine falls on all of them."""
     seconds: dict[str, list[float]] = {form.name: [] for form in forms}
     rows: dict[str, str] = {}
-    if method.repetitions == 1 and not method.cold:  # otherwise the first form alone would fill the caches
+    if method.warms_up:
         with prepared_session(method.server, workload, forms[0]) as session:
             time_form(method, session, forms[0])
     for _ in range(method.repetitions):
