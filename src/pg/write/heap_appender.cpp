@@ -16,8 +16,6 @@ constexpr uint32 kLargestExtension = 128;
 constexpr std::size_t kWrittenPerSpareBlock = 16;
 constexpr XLogRecPtr kWalBetweenWakeups = XLogRecPtr{4} * 1024 * 1024;
 
-bool needs_toast(HeapTuple tuple) { return HeapTupleHasExternal(tuple) || tuple->t_len > TOAST_TUPLE_THRESHOLD; }
-
 // The commit will have to wait for the load's WAL, so the WAL writer had better start on it, on another core.
 void wake_wal_writer() {
     static XLogRecPtr woken_at = 0;
@@ -52,6 +50,7 @@ HeapAppender::HeapAppender(Relation heap, CommandId command, TupleCarriers& carr
     : heap_(heap),
       command_(command),
       carriers_(carriers),
+      toaster_(heap),
       may_fill_pages_(!RelationIsAccessibleInLogicalDecoding(heap)),
       was_empty_(RelationGetNumberOfBlocks(heap) == 0),
       reserved_space_(RelationGetTargetPageFreeSpace(heap, HEAP_DEFAULT_FILLFACTOR)) {}
@@ -66,8 +65,8 @@ void HeapAppender::append(std::span<HeapTuple> tuples) {
     if (RelationNeedsWAL(heap_)) {
         map_wal_buffers(bytes);
     }
-    if (is_large() && may_fill_pages_ && knows_header_ && !toasts) {
-        append_by_pages(tuples);
+    if (is_large() && may_fill_pages_) {
+        append_by_pages(tuples, toasts);
     } else {
         if (is_large() && !toasts && last_block_ + bytes / BLCKSZ + 1 >= spare_end_) {
             extend();
@@ -85,10 +84,8 @@ void HeapAppender::insert(std::span<HeapTuple> tuples) {
     // A table that was empty has no free space to look for, until there are spare blocks.
     carriers_.multi_insert(heap_, tuples, command_, was_empty_ && spare_end_ == 0 ? TABLE_INSERT_SKIP_FSM : 0);
     last_block_ = ItemPointerGetBlockNumber(&tuples.back()->t_self);
-    if (!needs_toast(tuples.back())) {  // otherwise it was a copy that was stored
-        std::memcpy(stored_header_.data(), tuples.back()->t_data, stored_header_.size());
-        knows_header_ = true;
-    }
+    // If it was a toasted copy that was stored, the tuple was given its header first.
+    std::memcpy(stored_header_.data(), tuples.back()->t_data, stored_header_.size());
 }
 
 // Once inserts reach blocks that the table did not have, it has no free space left to use.
@@ -121,7 +118,7 @@ void HeapAppender::release_spare_blocks() {
     }
 }
 
-void HeapAppender::append_by_pages(std::span<HeapTuple> tuples) {
+void HeapAppender::append_by_pages(std::span<HeapTuple> tuples, bool toasts) {
     const Buffer last = ReadBuffer(heap_, last_block_);
     LockBuffer(last, BUFFER_LOCK_SHARE);
     const std::size_t topping_up = fitting(tuples, PageGetHeapFreeSpace(BufferGetPage(last)));
@@ -130,14 +127,27 @@ void HeapAppender::append_by_pages(std::span<HeapTuple> tuples) {
         RelationSetTargetBlock(heap_, last_block_);
         insert(tuples.first(topping_up));
     }
+    toasts ? toast_and_fill_pages(tuples.subspan(topping_up)) : fill_pages(tuples.subspan(topping_up));
+}
+
+void HeapAppender::toast_and_fill_pages(std::span<HeapTuple> tuples) {
+    const std::span<HeapTuple> toasted = make_array<HeapTuple>(tuples.size());
+    std::ranges::transform(tuples, toasted.begin(), [&](HeapTuple tuple) { return toaster_.toast(tuple); });
+    fill_pages(toasted);
+    for (std::size_t i = 0; i < tuples.size(); i++) {
+        tuples[i]->t_self = toasted[i]->t_self;
+    }
+}
+
+void HeapAppender::fill_pages(std::span<HeapTuple> tuples) {
     // As in heap_multi_insert, a serializable reader must be noticed whether it comes before or after.
     CheckForSerializableConflictIn(heap_, nullptr, InvalidBlockNumber);
-    for (std::size_t done = topping_up; done < tuples.size();) {
+    for (std::size_t done = 0; done < tuples.size();) {
         done += fill_page(tuples.subspan(done));
     }
     CheckForSerializableConflictIn(heap_, nullptr, InvalidBlockNumber);
     RelationSetTargetBlock(heap_, last_block_);
-    pgstat_count_heap_insert(heap_, static_cast<PgStat_Counter>(tuples.size() - topping_up));
+    pgstat_count_heap_insert(heap_, static_cast<PgStat_Counter>(tuples.size()));
 }
 
 // `free_space` already allows for one line pointer.
@@ -170,7 +180,8 @@ std::size_t HeapAppender::fill_page(std::span<HeapTuple> tuples) {
         std::max<std::size_t>(fitting(tuples, BLCKSZ - SizeOfPageHeaderData - sizeof(ItemIdData)), 1);
     const Buffer buffer = lock_new_page();
     last_block_ = BufferGetBlockNumber(buffer);
-    fill_new_page(heap_, buffer, tuples.first(count), *as<HeapTupleHeaderData>(stored_header_.data()));
+    fill_new_page(heap_, buffer, tuples.first(count), *as<HeapTupleHeaderData>(stored_header_.data()),
+                  count == tuples.size());
     UnlockReleaseBuffer(buffer);
     return count;
 }

@@ -1,10 +1,10 @@
 // Puts tuples into one heap, for the length of one command.
 //
 // table_multi_insert does it until the load has proved large and has used up the table's free space. From then on the
-// heap is extended many blocks at a time, and whole pages are filled, but for tuples that need TOAST or top up a page.
+// heap is extended many blocks at a time, and whole pages are filled, but for tuples that top up a page.
 #pragma once
 
-#include "pg/support/arena.h"
+#include "pg/write/toaster.h"
 
 namespace etl {
 
@@ -34,7 +34,9 @@ class HeapAppender {
     [[nodiscard]] bool is_large() const;
     void extend();
     void release_spare_blocks();
-    void append_by_pages(std::span<HeapTuple> tuples);
+    void append_by_pages(std::span<HeapTuple> tuples, bool toasts);
+    void toast_and_fill_pages(std::span<HeapTuple> tuples);
+    void fill_pages(std::span<HeapTuple> tuples);
     [[nodiscard]] std::size_t fitting(std::span<HeapTuple> tuples, Size free_space) const;
     Buffer lock_new_page();
     std::size_t fill_page(std::span<HeapTuple> tuples);
@@ -42,6 +44,7 @@ class HeapAppender {
     Relation heap_;
     CommandId command_;
     TupleCarriers& carriers_;
+    Toaster toaster_;
     bool may_fill_pages_;
     bool was_empty_;
     Size reserved_space_;  // by the fill factor
@@ -50,7 +53,6 @@ class HeapAppender {
     BlockNumber last_block_ = 0;
     BlockNumber next_spare_ = 0;
     BlockNumber spare_end_ = 0;
-    bool knows_header_ = false;
     alignas(HeapTupleHeaderData) std::array<char, SizeofHeapTupleHeader> stored_header_{};
 };
 

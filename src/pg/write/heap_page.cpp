@@ -10,7 +10,7 @@ namespace etl {
 namespace {
 
 // What a tuple's header says of its columns. All else in it is about its transaction.
-constexpr uint16 kColumnFlags = HEAP_HASNULL | HEAP_HASVARWIDTH;
+constexpr uint16 kColumnFlags = HEAP_HASNULL | HEAP_HASVARWIDTH | HEAP_HASEXTERNAL;
 
 uint16 flags_of(HeapTuple tuple, const HeapTupleHeaderData& stored) {
     return (stored.t_infomask & ~kColumnFlags) | (tuple->t_data->t_infomask & kColumnFlags);
@@ -54,10 +54,11 @@ int pack_for_wal(std::span<HeapTuple> tuples, const HeapTupleHeaderData& stored,
 }
 
 // The record of COPY, which is a quarter smaller than an image of a page of short rows, and can be decoded logically.
-XLogRecPtr log_insertion(Relation heap, Buffer buffer, std::span<HeapTuple> tuples, const HeapTupleHeaderData& stored) {
+XLogRecPtr log_insertion(Relation heap, Buffer buffer, std::span<HeapTuple> tuples, const HeapTupleHeaderData& stored,
+                         bool ends_batch) {
     const bool decoded = RelationIsLogicallyLogged(heap);
     xl_heap_multi_insert record{};
-    record.flags = XLH_INSERT_LAST_IN_MULTI | (decoded ? XLH_INSERT_CONTAINS_NEW_TUPLE : 0);
+    record.flags = (ends_batch ? XLH_INSERT_LAST_IN_MULTI : 0) | (decoded ? XLH_INSERT_CONTAINS_NEW_TUPLE : 0);
     record.ntuples = tuples.size();
     PGAlignedBlock packed;
     XLogBeginInsert();
@@ -70,13 +71,14 @@ XLogRecPtr log_insertion(Relation heap, Buffer buffer, std::span<HeapTuple> tupl
 
 }  // namespace
 
-void fill_new_page(Relation heap, Buffer buffer, std::span<HeapTuple> tuples, const HeapTupleHeaderData& stored) {
+void fill_new_page(Relation heap, Buffer buffer, std::span<HeapTuple> tuples, const HeapTupleHeaderData& stored,
+                   bool ends_batch) {
     Page page = BufferGetPage(buffer);
     START_CRIT_SECTION();
     lay_out(page, BufferGetBlockNumber(buffer), tuples, stored);
     MarkBufferDirty(buffer);
     if (RelationNeedsWAL(heap)) {
-        const XLogRecPtr end = log_insertion(heap, buffer, tuples, stored);
+        const XLogRecPtr end = log_insertion(heap, buffer, tuples, stored, ends_batch);
         PageSetLSN(page, end);
     }
     END_CRIT_SECTION();
