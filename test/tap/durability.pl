@@ -6,11 +6,11 @@ use Test::More;
 use TestServer;
 
 # The source's rows have NULLs, compressed and external values, a dropped column and one that they predate. They are
-# enough for the run to fill whole pages itself, first of rows that need no TOAST and then of some that do.
+# enough for the run to fill whole pages itself, first of rows that need no TOAST and then of values to copy.
 my $INPUTS = q{
 	CREATE EXTENSION amcheck;
 	CREATE TABLE source (id int, gone text, amount numeric, note text);
-	INSERT INTO source SELECT id, 'gone', nullif(id % 7, 0) * 1.5, CASE CASE WHEN id < 9000 THEN least(id, 3003) % 500 ELSE id % 100 END
+	INSERT INTO source SELECT id, 'gone', nullif(id % 7, 0) * 1.5, CASE CASE WHEN id < 9000 THEN least(id, 3003) % 500 ELSE id % 100 * 5 END
 		WHEN 0 THEN (SELECT string_agg(md5(id || '.' || part), '') FROM generate_series(1, 400) part)
 		WHEN 1 THEN repeat(id::text, 3000) WHEN 2 THEN NULL ELSE repeat(md5(id::text), id % 9) END FROM generate_series(1, 12000) id;
 	ALTER TABLE source DROP gone, ADD added smallint DEFAULT 3;

@@ -50,7 +50,7 @@ HeapAppender::HeapAppender(Relation heap, CommandId command, TupleCarriers& carr
     : heap_(heap),
       command_(command),
       carriers_(carriers),
-      toaster_(heap),
+      toast_copier_(heap),
       may_fill_pages_(!RelationIsAccessibleInLogicalDecoding(heap)),
       was_empty_(RelationGetNumberOfBlocks(heap) == 0),
       reserved_space_(RelationGetTargetPageFreeSpace(heap, HEAP_DEFAULT_FILLFACTOR)) {}
@@ -65,7 +65,8 @@ void HeapAppender::append(std::span<HeapTuple> tuples) {
     if (RelationNeedsWAL(heap_)) {
         map_wal_buffers(bytes);
     }
-    if (is_large() && may_fill_pages_) {
+    const auto can_copy = [&](HeapTuple tuple) { return toast_copier_.can_copy(tuple); };
+    if (is_large() && may_fill_pages_ && (!toasts || std::ranges::all_of(tuples, can_copy))) {
         append_by_pages(tuples, toasts);
     } else {
         if (is_large() && !toasts && last_block_ + bytes / BLCKSZ + 1 >= spare_end_) {
@@ -127,12 +128,16 @@ void HeapAppender::append_by_pages(std::span<HeapTuple> tuples, bool toasts) {
         RelationSetTargetBlock(heap_, last_block_);
         insert(tuples.first(topping_up));
     }
-    toasts ? toast_and_fill_pages(tuples.subspan(topping_up)) : fill_pages(tuples.subspan(topping_up));
+    if (toasts) {
+        copy_values_and_fill_pages(tuples.subspan(topping_up));
+    } else {
+        fill_pages(tuples.subspan(topping_up));
+    }
 }
 
-void HeapAppender::toast_and_fill_pages(std::span<HeapTuple> tuples) {
+void HeapAppender::copy_values_and_fill_pages(std::span<HeapTuple> tuples) {
     const std::span<HeapTuple> toasted = make_array<HeapTuple>(tuples.size());
-    std::ranges::transform(tuples, toasted.begin(), [&](HeapTuple tuple) { return toaster_.toast(tuple); });
+    std::ranges::transform(tuples, toasted.begin(), [&](HeapTuple tuple) { return toast_copier_.copy(tuple); });
     fill_pages(toasted);
     for (std::size_t i = 0; i < tuples.size(); i++) {
         tuples[i]->t_self = toasted[i]->t_self;

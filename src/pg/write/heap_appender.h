@@ -1,10 +1,11 @@
 // Puts tuples into one heap, for the length of one command.
 //
 // table_multi_insert does it until the load has proved large and has used up the table's free space. From then on the
-// heap is extended many blocks at a time, and whole pages are filled, but for tuples that top up a page.
+// heap is extended many blocks at a time, and whole pages are filled, but for tuples that top up a page and
+// batches whose values may have to be compressed.
 #pragma once
 
-#include "pg/write/toaster.h"
+#include "pg/write/toast_copier.h"
 
 namespace etl {
 
@@ -35,7 +36,7 @@ class HeapAppender {
     void extend();
     void release_spare_blocks();
     void append_by_pages(std::span<HeapTuple> tuples, bool toasts);
-    void toast_and_fill_pages(std::span<HeapTuple> tuples);
+    void copy_values_and_fill_pages(std::span<HeapTuple> tuples);
     void fill_pages(std::span<HeapTuple> tuples);
     [[nodiscard]] std::size_t fitting(std::span<HeapTuple> tuples, Size free_space) const;
     Buffer lock_new_page();
@@ -44,7 +45,7 @@ class HeapAppender {
     Relation heap_;
     CommandId command_;
     TupleCarriers& carriers_;
-    Toaster toaster_;
+    ToastCopier toast_copier_;
     bool may_fill_pages_;
     bool was_empty_;
     Size reserved_space_;  // by the fill factor
