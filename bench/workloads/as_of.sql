@@ -35,3 +35,9 @@ SELECT count(*), max((ref).price) FROM lookup_etl.lookup(NULL::trades, NULL::quo
 SET enable_memoize = off;
 SELECT count(*), max(q.price) FROM trades t, LATERAL (
     SELECT price FROM quotes WHERE symbol_id = t.symbol_id AND quoted_at <= t.traded_at ORDER BY quoted_at DESC LIMIT 1) q;
+-- select: sort and carry forward
+WITH events AS (SELECT trade_id, symbol_id, traded_at, NULL AS quoted_at FROM trades
+                UNION ALL SELECT NULL, symbol_id, quoted_at, quoted_at FROM quotes),
+     dated AS (SELECT *, max(quoted_at) OVER (PARTITION BY symbol_id ORDER BY traded_at) AS last_quoted_at FROM events)
+SELECT count(*), max(q.price) FROM dated d JOIN quotes q ON q.symbol_id = d.symbol_id AND q.quoted_at = d.last_quoted_at
+WHERE d.trade_id IS NOT NULL;

@@ -33,3 +33,10 @@ SELECT count(*), max((ref).asn) FROM lookup_etl.lookup(NULL::visits, NULL::netwo
 SET enable_memoize = off;
 SELECT count(*), max(n.asn) FROM visits v, LATERAL (
     SELECT asn FROM networks WHERE prefix >>= v.address ORDER BY masklen(prefix) DESC LIMIT 1) n;
+-- select: a hash join for each length
+SELECT string_agg(format('n%s.asn', bits), ', ' ORDER BY bits DESC) AS longest_first,
+       string_agg(format('LEFT JOIN networks n%1$s ON masklen(n%1$s.prefix) = %1$s
+                          AND n%1$s.prefix = set_masklen(v.address::cidr, %1$s)', bits), ' ') AS joins
+FROM (SELECT DISTINCT masklen(prefix) AS bits FROM networks) lengths \gset
+SET join_collapse_limit = 1;
+SELECT count(coalesce(:longest_first)), max(coalesce(:longest_first)) FROM visits v :joins;
