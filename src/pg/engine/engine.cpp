@@ -20,13 +20,12 @@ int workers_by_size(const JobPlan& plan) {
         // A narrowed broadcast only passes over most rows.
         blocks += lookup.input.shareable ? lookup.input.total_blocks() / (lookup.most_probes_to_narrow > 0 ? 2 : 1) : 0;
     }
-    const auto processes =
-        std::min<int64>(core_count(), static_cast<int64>(plan.job->memory_limit / kLeastMemoryPerProcess));
+    const auto affordable = static_cast<int64>(plan.job->memory_limit / kLeastMemoryPerProcess);
     int workers = 0;
-    for (uint64 needed = kBlocksForFirstWorker; blocks >= needed && workers + 1 < processes; needed *= 3) {
+    for (uint64 needed = kBlocksForFirstWorker; blocks >= needed && workers + 1 < affordable; needed *= 3) {
         workers++;
     }
-    return workers;
+    return within_cores(workers, 1);
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ List* parse_list(const Fragment& fragment, const char* sql, bool sort_list) {
     }
     auto* select = as<SelectStmt>(nth<RawStmt>(statements, 0)->stmt);
     List* list = std::exchange(sort_list ? select->sortClause : select->targetList, NIL);
-    if (list == NIL || !equal(select, nth<RawStmt>(raw_parser(kListPrefix, RAW_PARSE_DEFAULT), 0)->stmt)) {
+    if (list == NIL || !equal(select, makeNode(SelectStmt))) {
         refuse_form(fragment, form);
     }
     if (int depth = 0; nests_too_deeply(as(list), &depth)) {

@@ -132,9 +132,10 @@ int workers_for(PlannerInfo* root, RelOptInfo* relation, const FuncExpr& functio
     if (!possible) {
         return 0;
     }
+    const int wanted = compute_parallel_worker(relation, estimate.pages, -1, max_parallel_workers_per_gather);
     // Every process maps the indexes for itself, so more of them than there are cores only adds work.
-    const int by_size = std::min(compute_parallel_worker(relation, estimate.pages, -1, max_parallel_workers_per_gather),
-                                 std::max(core_count() - static_cast<int>(parallel_leader_participation), 1));
+    const int by_size =
+        wanted > 1 ? std::max(within_cores(wanted, static_cast<int>(parallel_leader_participation)), 1) : wanted;
     return std::min(asked != kWorkersBySize ? asked : by_size, max_parallel_workers);
 }
 

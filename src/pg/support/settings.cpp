@@ -7,10 +7,9 @@ namespace etl {
 int workers_setting = kWorkersBySize;
 int memory_limit_setting_kb = 256 * 1024;
 
-// Asking reads a file.
-int core_count() {
-    static int cores = 0;
-    return cores = cores != 0 ? cores : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+// Asking reads a file, which a small job has no time for.
+int within_cores(int workers, int leaders) {
+    return workers == 0 ? 0 : std::min(workers, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) - leaders);
 }
 
 void override_setting(const char* name, const char* value) {

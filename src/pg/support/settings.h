@@ -11,7 +11,8 @@ inline constexpr int kMinMemoryLimitKb = 64;
 extern int workers_setting;
 extern int memory_limit_setting_kb;
 
-int core_count();
+// As many of the workers as have a core, once the leaders have theirs.
+int within_cores(int workers, int leaders);
 
 // Any parameter, until the enclosing level of NewGUCNestLevel ends.
 void override_setting(const char* name, const char* value);
