@@ -90,6 +90,7 @@ CALL assert_error($$SELECT setval('lookup_etl.run_ids', 1)$$, '42501');
 CALL assert_error($$SELECT lookup_etl.forget_batch('reject', 'monday')$$, '42704');
 CALL assert_error($$SELECT lookup_etl.drop_job('reject')$$, '42704');
 CALL assert_error($$SELECT lookup_etl.finish_import(last_value, 0, 0, 0) FROM lookup_etl.run_ids$$, '55000');
+CALL assert_error($$SELECT lookup_etl.entry_json(last_value) FROM lookup_etl.run_ids$$, '42704');
 CALL assert_rows($$SELECT lookup_etl.purge('0 seconds')$$, '(0)');
 CREATE TABLE own_state (store text, entry jsonb);
 CREATE TRIGGER borrowed BEFORE INSERT ON own_state FOR EACH ROW EXECUTE FUNCTION lookup_etl.restore_entry();

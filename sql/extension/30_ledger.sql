@@ -37,6 +37,10 @@ SELECT s.* FROM lookup_etl.run_sample_store s JOIN lookup_etl.run_store r USING 
 WHERE pg_has_role(r.owner, 'MEMBER');
 COMMENT ON VIEW lookup_etl.run_samples IS 'Examples of the rows that a run missed, dropped or failed on.';
 
+CREATE FUNCTION lookup_etl.entry_json(run_id bigint) RETURNS json
+LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'lookup_etl_entry_json';
+COMMENT ON FUNCTION lookup_etl.entry_json IS 'Internal: a run''s entry as the command shows it.';
+
 CREATE VIEW lookup_etl.batches WITH (security_barrier) AS
 SELECT owner, job, batch, run_id FROM lookup_etl.batch_store
 WHERE run_id IS NOT NULL AND pg_has_role(owner, 'MEMBER');

@@ -1,10 +1,10 @@
 -- Running jobs. The procedures commit, so they can be neither SECURITY DEFINER nor have a SET clause.
 
-CREATE PROCEDURE lookup_etl.run(job text, batch text DEFAULT NULL)
+CREATE PROCEDURE lookup_etl.run(job text, batch text DEFAULT NULL, send_entry boolean DEFAULT false)
 LANGUAGE c AS 'MODULE_PATHNAME', 'lookup_etl_run';
 COMMENT ON PROCEDURE lookup_etl.run IS 'Runs a job. A failure is raised, and its ledger entry survives.';
 
-CREATE PROCEDURE lookup_etl.replay(job text, force boolean DEFAULT false)
+CREATE PROCEDURE lookup_etl.replay(job text, force boolean DEFAULT false, send_entry boolean DEFAULT false)
 LANGUAGE c AS 'MODULE_PATHNAME', 'lookup_etl_replay';
 COMMENT ON PROCEDURE lookup_etl.replay IS 'Runs a job''s open rejects through it again.';
 

@@ -42,7 +42,10 @@ ExitCode perform_and_show(const Arguments& arguments) {
     try {
         outcome = perform(arguments);
     } catch (const std::exception& error) {
-        outcome = Outcome{.problem = with_installation_hint(problem_of(error))};
+        outcome = Outcome{.problem = problem_of(error)};
+    }
+    if (outcome && outcome->problem && !outcome->entry) {
+        outcome->problem = with_installation_hint(*outcome->problem);
     }
     if (outcome) {
         print_outcome(*outcome, arguments.json);

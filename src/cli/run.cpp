@@ -3,14 +3,11 @@
 #include <utility>
 
 #include "cli/server/interrupt.h"
+#include "cli/terminal/console.h"
 #include "cli/terminal/progress_bar.h"
 
 namespace lookup_etl::cli {
 namespace {
-
-// A process id is used again in time, so only entries made since the call count.
-constexpr const char* kSessionQuery = "SELECT pg_backend_pid() AS pid, last_value, is_called FROM lookup_etl.run_ids";
-constexpr const char* kOwnRun = "run_id >= $1 AND pid = $2 AND job = $3";
 
 // Reads the progress view through a second connection, which a short run never needs.
 class ProgressWatcher {
@@ -54,30 +51,34 @@ class ProgressWatcher {
 // The call is outside any transaction block, so that the procedure can commit a failed run's entry.
 Outcome call(Connection& connection, const std::string& sql, const std::string& job,
              const std::optional<std::string>& argument) {
-    const Row session = connection.query_row(kSessionQuery);
-    const std::string pid = std::to_string(session.count("pid"));
-    const std::string next_run = std::to_string(session.count("last_value") + (session.flag("is_called") ? 1 : 0));
+    const std::int64_t pid =
+        can_show_status() ? connection.query_row("SELECT pg_backend_pid() AS pid").count("pid") : 0;
     Outcome outcome;
     try {
-        ProgressWatcher watcher(connection.options(), pid);
+        ProgressWatcher watcher(connection.options(), std::to_string(pid));
         const ProgressBar bar([&watcher] { return watcher.measure(); });
         const CancelOnInterrupt cancel(connection);
         connection.query(sql, {job, argument});
     } catch (const Failure& failure) {
         outcome.problem = failure.problem();
     }
-    try_to_add_entry(outcome, [&] { return find_ledger_entry(connection, kOwnRun, {next_run, pid, job}); });
+    if (const std::optional<std::string>& entry = connection.sent_entry()) {
+        outcome.entry.emplace(Json::parse(*entry));
+    } else if (const std::optional<Problem> loss = connection.loss()) {
+        warn_of_unread_entry(*loss);
+    }
     return outcome;
 }
 
 }  // namespace
 
 Outcome run_job(Connection& connection, const std::string& job, const std::optional<std::string>& batch) {
-    return call(connection, "CALL lookup_etl.run($1, batch => $2)", job, batch);
+    return call(connection, "CALL lookup_etl.run($1, batch => $2, send_entry => true)", job, batch);
 }
 
 Outcome replay_job(Connection& connection, const std::string& job, bool force) {
-    return call(connection, "CALL lookup_etl.replay($1, force => $2)", job, force ? "true" : "false");
+    return call(connection, "CALL lookup_etl.replay($1, force => $2, send_entry => true)", job,
+                force ? "true" : "false");
 }
 
 }  // namespace lookup_etl::cli

@@ -11,6 +11,7 @@
     X(attempt_run)              \
     X(begin_import)             \
     X(finish_import)            \
+    X(entry_json)               \
     X(run_is_lost)              \
     X(running_jobs)             \
     X(forget_batch)             \

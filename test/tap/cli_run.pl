@@ -36,6 +36,16 @@ my $entry = etl_json('run', "it's strict");
 is(sql("SELECT status, error_code FROM lookup_etl.runs WHERE run_id = $entry->{run_id}"), 'failed|LE001', '  which survives');
 is_deeply([ @$entry{qw(status error_code)}, $entry->{error}{code} ], [qw(failed LE001 LE001)], '  also as JSON');
 
+is_deeply([ @$entry{qw(job owner source_rows)}, $entry->{samples}[0]{key} ],
+	[ "it's strict", sql('SELECT current_user'), 3, "b\e[2J " ], '  whose text is whole');
+is(sql(qq{
+		SELECT (entry - '{seconds,lookups,samples}'::text[]) - ARRAY(SELECT key FROM jsonb_each(to_jsonb(r)) WHERE value = entry->key),
+		       entry ?& ARRAY(SELECT jsonb_object_keys(to_jsonb(r))),
+		       (entry->'seconds')::numeric = extract(epoch FROM finished_at - started_at),
+		       entry->'lookups' = (SELECT jsonb_agg(l) FROM lookup_etl.run_lookups l WHERE l.run_id = r.run_id)
+		FROM lookup_etl.runs r, CAST(lookup_etl.entry_json(run_id) AS jsonb) entry WHERE run_id = $entry->{run_id}}),
+	'{}|t|t|t', '  and agrees with the views');
+
 sql(q{INSERT INTO customers SELECT code, 'new' FROM orders WHERE id = 3});
 my $replay = etl_json(qw(replay load));
 is_deeply([ @$replay{qw(kind status source_rows loaded_rows)}, $replay->{lookups}[0]{matched_rows} ],
@@ -68,7 +78,22 @@ $running->{harness}->signal('INT');
 fails_with(finish_etl($running), qr/57014/, 'Ctrl-C cancels the run');
 is(sql(q{SELECT status, error_code, (SELECT count(*) FROM facts) FROM lookup_etl.runs WHERE batch = 'b2'}),
 	'failed|57014|0', '  which is in the ledger, with nothing loaded');
+$running = start_etl([qw(run load --batch b3)]);
+wait_until(q{EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND NOT granted)});
+sql(q{SELECT pg_terminate_backend(pid) FROM lookup_etl.progress});
+fails_with(finish_etl($running), qr/lookup_etl.runs tells how the run ended/, 'a lost connection points to the ledger');
 release_lock($lock);
+
+sql(q{CREATE DATABASE bytes ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0});
+$node->safe_psql('bytes', q{
+	CREATE EXTENSION lookup_etl;
+	CREATE TABLE words AS SELECT 'a' AS word;
+	CREATE TABLE copies (word text);
+	SELECT lookup_etl.define_job('copy', 'words', 'copies', filter => E'src.word <> \'\xE9\'')});
+my $unsendable = etl(qw(-d bytes run copy));
+like("$unsendable->{status} $unsendable->{err}", qr/^0 .*could not send the ledger entry: invalid byte sequence/s,
+	'an entry that is not UTF-8 does not fail a run');
+is($node->safe_psql('bytes', 'TABLE copies'), 'a', '  which has loaded');
 
 {
 	my ($host, $port) = ($node->host, $node->port);

@@ -15,6 +15,11 @@ std::int64_t begin_import(Connection& connection, const ImportOptions& options) 
         .count("run_id");
 }
 
+Row read_entry(Connection& connection, std::int64_t run_id) {
+    const Row result = connection.query_row("SELECT lookup_etl.entry_json($1) AS entry", {std::to_string(run_id)});
+    return Row(Json::parse(result.text("entry")));
+}
+
 void finish_import(Connection& connection, std::int64_t run_id, const ImportCounts& counts,
                    const std::optional<Problem>& problem) {
     Connection::Parameters parameters = {std::to_string(run_id), std::to_string(counts.source_rows),
@@ -51,7 +56,7 @@ void load_and_commit(Connection& connection, const ImportOptions& options, std::
 
 Outcome import_file(Connection& connection, const ImportOptions& options) {
     const std::int64_t run_id = begin_import(connection, options);
-    if (const LedgerEntry entry = read_ledger_entry(connection, run_id); entry.run.text("status") == "skipped") {
+    if (const Row entry = read_entry(connection, run_id); entry.text("status") == "skipped") {
         return {entry};
     }
     Outcome outcome;
@@ -61,12 +66,14 @@ Outcome import_file(Connection& connection, const ImportOptions& options) {
     } catch (const std::exception& error) {
         outcome.problem = problem_of(error);
     }
-    try_to_add_entry(outcome, [&] {
+    try {
         if (outcome.problem) {
             record_failure(connection, run_id, counts, *outcome.problem);
         }
-        return read_ledger_entry(connection, run_id);
-    });
+        outcome.entry = read_entry(connection, run_id);
+    } catch (const Failure& failure) {
+        warn_of_unread_entry(failure.problem());
+    }
     return outcome;
 }
 

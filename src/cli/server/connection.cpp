@@ -7,7 +7,6 @@
 
 #include "cli/server/message.h"
 #include "cli/server/pqxx_compat.h"
-#include "cli/support/failure.h"
 #include "cli/terminal/console.h"
 
 namespace lookup_etl::cli {
@@ -50,9 +49,13 @@ PGconn* open_connection(ConnectionOptions& options) {
     return connection.release();
 }
 
-void print_server_notice(void* /*unused*/, const char* text) {
+void take_notice(void* sent_entry, const char* text) {
     const ServerMessage notice = parse_server_message(text);
-    print_problem(notice.severity, notice.problem);
+    if (notice.problem.code == sqlstate::kEntry) {
+        *static_cast<std::optional<std::string>*>(sent_entry) = notice.problem.message;
+    } else {
+        print_problem(notice.severity, notice.problem);
+    }
 }
 
 // numeric stays text, so that a total keeps every digit.
@@ -82,7 +85,7 @@ Connection::Connection(ConnectionOptions options)
       session_(std::make_unique<compat::Adopted>(raw_)),
       canceller_(PQgetCancel(raw_), PQfreeCancel) {
     PQsetErrorVerbosity(raw_, PQERRORS_VERBOSE);
-    PQsetNoticeProcessor(raw_, print_server_notice, nullptr);
+    PQsetNoticeProcessor(raw_, take_notice, &sent_entry_);
     if (!options_.role.empty()) {
         execute("SET ROLE " + session_->get().quote_name(options_.role));
     }
@@ -90,10 +93,17 @@ Connection::Connection(ConnectionOptions options)
 
 Connection::~Connection() = default;
 
+std::optional<Problem> Connection::loss() const {
+    if (PQstatus(raw_) == CONNECTION_OK) {
+        return std::nullopt;
+    }
+    return Problem{sqlstate::kConnectionFailure, "the connection to the server was lost"};
+}
+
 template <typename Statement>
 auto Connection::send(const Statement& statement) {
-    if (PQstatus(raw_) != CONNECTION_OK) {
-        throw Failure({sqlstate::kConnectionFailure, "the connection to the server was lost"});
+    if (const std::optional<Problem> problem = loss()) {
+        throw Failure(*problem);
     }
     pqxx::nontransaction autocommit(session_->get());
     try {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "cli/server/row.h"
+#include "cli/support/failure.h"
 
 namespace lookup_etl::cli {
 
@@ -52,6 +53,11 @@ class Connection {
     // Any thread may call this.
     void cancel() const;
 
+    // The JSON that the last call with send_entry gave.
+    [[nodiscard]] const std::optional<std::string>& sent_entry() const { return sent_entry_; }
+    // Nothing while the session lasts.
+    [[nodiscard]] std::optional<Problem> loss() const;
+
     // The options that open another session like this one, without asking anything.
     [[nodiscard]] const ConnectionOptions& options() const { return options_; }
 
@@ -61,6 +67,7 @@ class Connection {
     [[noreturn]] void fail() const;
 
     ConnectionOptions options_;
+    std::optional<std::string> sent_entry_;
     PGconn* raw_;  // owned by session_
     std::unique_ptr<compat::Adopted> session_;
     std::unique_ptr<PGcancel, void (*)(PGcancel*)> canceller_;

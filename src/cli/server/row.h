@@ -21,6 +21,9 @@ class Row {
     [[nodiscard]] std::int64_t count(const char* column) const { return get<std::int64_t>(column); }
     [[nodiscard]] double real(const char* column) const { return get<double>(column); }
     [[nodiscard]] bool flag(const char* column) const { return get<bool>(column); }
+    [[nodiscard]] std::vector<Row> rows(const char* column) const {
+        return {values_.at(column).begin(), values_.at(column).end()};
+    }
     [[nodiscard]] const Json& json() const { return values_; }
 
   private:

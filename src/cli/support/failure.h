@@ -36,6 +36,7 @@ inline constexpr const char* kBadParameter = "22023";
 inline constexpr const char* kCanceled = "57014";
 inline constexpr const char* kConnectionFailure = "08006";
 inline constexpr const char* kDuplicateColumn = "42701";
+inline constexpr const char* kEntry = "LE000";  // the server's, for the message that holds a ledger entry
 inline constexpr const char* kInternalError = "XX000";
 inline constexpr const char* kIoError = "58030";
 inline constexpr const char* kLimitExceeded = "54000";

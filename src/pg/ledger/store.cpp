@@ -42,7 +42,7 @@ HeapTuple StoreTable::find_one(const StoreKey& key, Snapshot snapshot) const {
 }
 
 int StoreTable::index_of(const char* column) const {
-    const int number = SPI_fnumber(RelationGetDescr(table_), column);
+    const int number = SPI_fnumber(columns(), column);
     if (number <= 0) {
         fail(ERRCODE_UNDEFINED_COLUMN,
              psprintf("lookup_etl.%s has no column %s", RelationGetRelationName(table_), column),
@@ -53,7 +53,7 @@ int StoreTable::index_of(const char* column) const {
 
 NullableDatum StoreTable::get(HeapTuple row, const char* column) const {
     NullableDatum result{};
-    result.value = heap_getattr(row, index_of(column) + 1, RelationGetDescr(table_), &result.isnull);
+    result.value = heap_getattr(row, index_of(column) + 1, columns(), &result.isnull);
     return result;
 }
 
@@ -66,13 +66,12 @@ StoreTable& StoreTable::set(const char* column, NullableDatum value) {
 }
 
 void StoreTable::save(HeapTuple existing) {
-    TupleDesc columns = RelationGetDescr(table_);
     indexes_ = indexes_ != nullptr ? indexes_ : CatalogOpenIndexes(table_);
     if (existing == nullptr) {
-        CatalogTupleInsertWithInfo(table_, heap_form_tuple(columns, values_.data(), nulls_.data()), indexes_);
+        CatalogTupleInsertWithInfo(table_, heap_form_tuple(columns(), values_.data(), nulls_.data()), indexes_);
     } else {
         CatalogTupleUpdateWithInfo(table_, &existing->t_self,
-                                   heap_modify_tuple(existing, columns, values_.data(), nulls_.data(), given_.data()),
+                                   heap_modify_tuple(existing, columns(), values_.data(), nulls_.data(), given_.data()),
                                    indexes_);
     }
     std::ranges::fill(nulls_, true);

@@ -57,6 +57,7 @@ class StoreTable {
     void remove(HeapTuple row) const { CatalogTupleDelete(table_, &row->t_self); }
 
     [[nodiscard]] Oid id() const { return RelationGetRelid(table_); }
+    [[nodiscard]] TupleDesc columns() const { return RelationGetDescr(table_); }
 
   private:
     [[nodiscard]] int index_of(const char* column) const;

@@ -5,10 +5,12 @@
 
 #include "pg/job/job_settings.h"
 #include "pg/ledger/batches.h"
+#include "pg/ledger/entry_json.h"
 #include "pg/ledger/jobs.h"
 #include "pg/ledger/locks.h"
 #include "pg/run/load.h"
 #include "pg/support/arguments.h"
+#include "pg/support/relations.h"
 
 namespace etl {
 namespace {
@@ -19,13 +21,6 @@ struct Request {
     bool is_replay = false;
     bool force = false;
 };
-
-template <typename Body>
-void with_snapshot(Body body) {
-    PushActiveSnapshot(GetTransactionSnapshot());
-    body();
-    PopActiveSnapshot();
-}
 
 class Run {
   public:
@@ -169,8 +164,13 @@ Datum call_procedure(FunctionCallInfo fcinfo, const Request& request) {
                             !as<CallContext>(fcinfo->context)->atomic && !IsSubTransaction();
     // Its memory context outlasts the commits, and goes with it.
     SPI_connect_ext(may_commit ? SPI_OPT_NONATOMIC : 0);
+    const bool sends_entry = DatumGetBool(required(fcinfo->args[2], "send_entry"));
     Run& run = *make<Run>(request, may_commit);
-    if (ErrorData* error = run.perform()) {
+    ErrorData* error = run.perform();
+    if (sends_entry) {
+        send_entry(run.id());
+    }
+    if (error != nullptr) {
         ReThrowError(error);
     }
     run.announce();

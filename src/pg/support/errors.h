@@ -5,6 +5,7 @@
 
 namespace etl {
 
+inline constexpr int kEntry = MAKE_SQLSTATE('L', 'E', '0', '0', '0');  // of a message, not an error
 inline constexpr int kPolicyFailed = MAKE_SQLSTATE('L', 'E', '0', '0', '1');
 inline constexpr int kDuplicate = MAKE_SQLSTATE('L', 'E', '0', '0', '2');
 inline constexpr int kLimitExceeded = MAKE_SQLSTATE('L', 'E', '0', '0', '3');

@@ -68,4 +68,11 @@ bool may_use_column(Oid relation, AttrNumber column, AclMode mode);
 // table of them, with no row security or inheritance. `tree` gets it and its partitions, locked in `mode`.
 bool is_plain_heap(Oid relation, LOCKMODE mode, List** tree);
 
+template <typename Body>
+void with_snapshot(Body body) {
+    PushActiveSnapshot(GetTransactionSnapshot());
+    body();
+    PopActiveSnapshot();
+}
+
 }  // namespace etl
