@@ -158,6 +158,18 @@ CALL assert_rows($q$SELECT plan_of($$SELECT FROM lookup_etl.lookup(NULL::s, NULL
 SET lookup_etl.workers = 0;
 CALL assert_rows($$SELECT (scan_of('TABLE looked_up') -> 'Plan Rows')::int BETWEEN 4000 AND 7000$$, '(t)');
 
+-- The planner's own plan of a call is not used if the scan sees more rows than it did, or other settings.
+CREATE TABLE growing (k int);
+CREATE FUNCTION grow() RETURNS bigint LANGUAGE sql AS 'INSERT INTO growing SELECT 1 FROM generate_series(1, 1000); SELECT 0';
+CREATE FUNCTION grow_while_planning() RETURNS bigint IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN grow(); END';
+SELECT max(n) AS grown FROM (SELECT count(*) FROM lookup_etl.lookup(NULL::growing, NULL::r, 'ref.k = src.k')
+                             UNION SELECT grow_while_planning()) counts (n) \gset
+CALL assert_rows('SELECT ' || :grown, '(1000)');
+SET regress.wanted = 1;
+SELECT (SELECT count(*) FROM lookup_etl.lookup(NULL::growing, NULL::r, $$ref.k = src.k AND ref.k = current_setting('regress.wanted')::int$$, 'drop')) AS wanted
+WHERE set_config('regress.wanted', '2', true) = '2' \gset
+CALL assert_rows('SELECT ' || :wanted, '(0)');
+
 -- A query in a block sees the job that the block has just defined.
 CREATE TABLE just_one AS SELECT 1 AS n;
 DO $$

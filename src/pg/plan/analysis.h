@@ -39,6 +39,11 @@ struct JobTree {
             visit_all(lookup.match, lookup.only_if, lookup.order.expressions, lookup.order.clauses, lookup.defaults);
         }
     }
+    List* all_trees() {
+        List* trees = NIL;
+        each_tree([&](Node** part) { trees = lappend(trees, *part); });
+        return trees;
+    }
 };
 
 // Locks the source and the references. Call it under the job's settings.

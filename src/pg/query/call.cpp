@@ -126,6 +126,7 @@ void plan_under_job_settings(const Call& call, const Job& job, const Demand& dem
         tree.outputs = builder.results;
     }
     push_down(call.function, values, conditions, tree, query);
+    query.is_timeless = !contain_mutable_functions(as(list_of(tree.all_trees(), builder.results, demand.conditions)));
     query.plan = plan_job(tree, {.purpose = Purpose::kQuery, .results = builder.results});
 }
 

@@ -51,6 +51,7 @@ struct QueryPlan {
     List* source_conditions = NIL;  // the demand's conditions that read only the source, over its columns
     List* other_conditions = NIL;   // places in the demand's list
     bool conditions_applied = false;
+    bool is_timeless = false;  // it holds no value of a function that is not immutable
 
     // Every process can then read everything.
     [[nodiscard]] bool is_parallel() const;

@@ -7,6 +7,7 @@
 #include "pg/query/demand.h"
 #include "pg/query/estimate.h"
 #include "pg/query/explain.h"
+#include "pg/query/kept_plan.h"
 #include "pg/query/scan.h"
 #include "pg/support/relations.h"
 #include "pg/support/settings.h"
@@ -37,11 +38,8 @@ std::optional<Call> known_call(PlannerInfo* root, const FuncExpr& function, Quer
 }
 
 // Inside a function, the active snapshot can be from before a job that the statement will see was defined.
-QueryPlan plan_ahead(const Call& call, const Demand& demand, ParamListInfo parameters) {
+void push_planning_snapshot() {
     PushActiveSnapshot(IsInParallelMode() ? GetActiveSnapshot() : GetTransactionSnapshot());
-    const QueryPlan query = plan_call(call, demand, parameters);
-    PopActiveSnapshot();
-    return query;
 }
 
 // The plan's shape and safety rest on the job, its tables and functions, and what the current role may do with them.
@@ -50,18 +48,18 @@ void record_dependencies(PlannerInfo* root, JobPlan& plan) {
     global.dependsOnRole = true;
     global.relationOids =
         lappend_oid(list_concat(global.relationOids, plan.tree.relations), extension_relation("job_store"));
-    plan.tree.each_tree([&](Node** part) {
-        any_function(*part, [&](Oid function) {
-            record_plan_function_dependency(root, function);
-            return false;
-        });
+    any_function(plan.tree.all_trees(), [&](Oid function) {
+        record_plan_function_dependency(root, function);
+        return false;
     });
 }
 
 // The planner has already judged the query by the function's own label, which cannot speak for the fragments.
 void guard_parallel_mode(PlannerInfo* root, const FuncExpr& function) {
     const std::optional<Call> call = known_call(root, function, query_function(function.funcid));
-    JobPlan* plan = call ? plan_ahead(*call, whole_result(*call), nullptr).plan : nullptr;
+    push_planning_snapshot();
+    JobPlan* plan = call ? plan_call(*call, whole_result(*call), nullptr).plan : nullptr;
+    PopActiveSnapshot();
     if (plan != nullptr) {
         record_dependencies(root, *plan);
     }
@@ -169,6 +167,12 @@ void require_readable(const JobPlan& plan) {
     }
 }
 
+// Not just estimated.
+bool has_constant_values(const Call& call) {
+    return !any_node(list_copy_tail(call.arguments, call.first_value()),
+                     [](Node* node) { return !IsA(node, List) && !IsA(node, Const); });
+}
+
 void offer_scan(PlannerInfo* root, RelOptInfo* relation, const FuncExpr& function, QueryFunction kind) {
     List* columns = NIL;
     ScanNotes notes{kind, find_demand(root, relation, kind, &columns), NIL};
@@ -179,8 +183,10 @@ void offer_scan(PlannerInfo* root, RelOptInfo* relation, const FuncExpr& functio
     Estimate cost;
     int workers = 0;
     List* relations = NIL;
-    if (const std::optional<Call> call = known_call(root, function, kind)) {
-        const QueryPlan query = plan_ahead(*call, notes.demand, root->glob->boundParams);
+    const std::optional<Call> call = known_call(root, function, kind);
+    push_planning_snapshot();
+    const QueryPlan query = call ? plan_call(*call, notes.demand, root->glob->boundParams) : QueryPlan{};
+    if (call) {
         require_readable(*query.plan);
         record_dependencies(root, *query.plan);
         relations = relations_read(query.plan->tree);
@@ -190,6 +196,10 @@ void offer_scan(PlannerInfo* root, RelOptInfo* relation, const FuncExpr& functio
         workers = workers_for(root, relation, function, query, cost);
     }
     List* contents = list_of(notes.pack(), function.args, columns, relations);
+    if (query.is_timeless && has_constant_values(*call)) {
+        keep_plan(nth<List>(contents, 0), query);
+    }
+    PopActiveSnapshot();
     relation->pathlist = NIL;
     add_path(relation, make_path(relation, contents, cost, 0));
     if (workers > 0) {

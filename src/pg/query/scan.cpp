@@ -1,6 +1,7 @@
 #include "pg/query/scan.h"
 
 #include "pg/query/explain.h"
+#include "pg/query/kept_plan.h"
 #include "pg/query/row_stream.h"
 
 namespace etl {
@@ -57,6 +58,9 @@ void begin_execution(LookupScan& state, Fill fill) {
 }
 
 QueryPlan plan_now(const LookupScan& state) {
+    if (const std::optional<QueryPlan> kept = take_kept_plan(state.plan_node().custom_private)) {
+        return *kept;
+    }
     Call call{state.notes.function, state.plan_node().custom_exprs, {}};
     const std::span<NullableDatum> values = make_array<NullableDatum>(list_length(call.arguments));
     for (int i = call.first_value(); i < list_length(call.arguments); i++) {

@@ -7,8 +7,8 @@ namespace etl {
 
 // What the planner leaves in the node. The call's arguments are its custom_exprs.
 //
-// The job is planned again whenever the scan starts, so it always runs as it is now defined, with the privileges,
-// row security and locks of that moment.
+// Unless kept_plan.h has its plan, the job is planned again whenever the scan starts. So it always runs as it is now
+// defined, with the privileges, row security and locks of that moment.
 struct ScanNotes {
     QueryFunction function;
     Demand demand;
