@@ -99,7 +99,7 @@ Pipeline& Engine::start(const PipelineOptions& options) {
     broadcast_references();
     prepare_other_references();
     team_.leave();
-    pipeline_ = make<Pipeline>(plan_, workspace_, lookups_, focus_, options);
+    pipeline_ = make_unzeroed<Pipeline>(plan_, workspace_, lookups_, focus_, options);
     return *pipeline_;
 }
 

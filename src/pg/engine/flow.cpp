@@ -26,7 +26,7 @@ Flow::Flow(const JobPlan& plan, Workspace& workspace, std::span<const PreparedLo
     rows.reader = reader_;
     const StageContext context{plan, workspace, rows, focus, *this, options.rehearsal, options.observer};
     for (std::size_t i = 0; i < lookups.size(); i++) {
-        stages_.add(make<LookupStage>(context, plan.lookups[i], lookups[i]));
+        stages_.add(make_unzeroed<LookupStage>(context, plan.lookups[i], lookups[i]));
     }
     if (plan.tree.total != nullptr) {
         total_ = Evaluator::create(plan.tree.total, evaluation_context());

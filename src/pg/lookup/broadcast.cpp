@@ -37,7 +37,7 @@ bool is_hopeless(const LookupPlan& lookup, const SharedLookup& shared, const Mem
 void collect(const JobPlan& plan, const LookupPlan& lookup, const ReferenceForm& form, Workspace& workspace,
              IndexBuilder& builder, Focus& focus) {
     SharedLookup& shared = workspace.lookup(lookup.number);
-    ReferenceScan& scan = *make<ReferenceScan>(lookup, form, focus, summarise_probes(plan, lookup, workspace));
+    ReferenceScan& scan = *make_unzeroed<ReferenceScan>(lookup, form, focus, summarise_probes(plan, lookup, workspace));
     core::LookupCounts counts;
     int64 bytes = 0;
     scan.read(shared.collecting, {}, [&] {
@@ -81,7 +81,7 @@ CandidateSource* broadcast_reference(const JobPlan& plan, const LookupPlan& look
     team.together([&] { builder.fill_table(); });
     team.together([&] { builder.group_rows(); });
     team.alone([&] { settle(lookup, shared, builder); });
-    return shared.spills() ? nullptr : make<BroadcastSource>(lookup, shared, builder.index());
+    return shared.spills() ? nullptr : make_unzeroed<BroadcastSource>(lookup, shared, builder.index());
 }
 
 }  // namespace etl

@@ -1,6 +1,7 @@
 #include "pg/lookup/explanations.h"
 
 #include "pg/support/errors.h"
+#include "pg/support/relations.h"
 
 namespace etl {
 namespace {
@@ -70,7 +71,7 @@ KeyText::KeyText(const JobPlan& plan, const LookupPlan& lookup) : lookup_(lookup
     for (const ColumnUse& column : lookup.shown) {
         const ColumnId id = column.id;
         names.item() << (id.number == kFlag ? plan.job->lookups[id.relation - 1].flag
-                                            : get_attname(plan.tree.table(id.relation), id.number, false));
+                                            : column_name(plan.tree.table(id.relation), id.number));
     }
     names_ = psprintf("(%s)=(", names.str());
 }

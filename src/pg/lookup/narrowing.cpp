@@ -75,7 +75,7 @@ const core::ProbeFilter* summarise_probes(const JobPlan& plan, const LookupPlan&
     core::ProbeFilter* summary =
         make_filter(lookup, plan.job->memory_limit / kShareOfMemory / workspace.shared().participants);
     bool complete = false;
-    in_temporary_context([&] { complete = make<ProbeCollector>(plan, lookup)->collect_into(*summary); });
+    in_temporary_context([&] { complete = make_unzeroed<ProbeCollector>(plan, lookup)->collect_into(*summary); });
     if (!complete) {
         return nullptr;
     }

@@ -129,9 +129,9 @@ class CachedKeys final : public SparseSource {
 CandidateSource* make_sparse_source(const JobPlan& plan, const LookupPlan& lookup, const ReferenceForm& form,
                                     Workspace& workspace, Focus& focus) {
     if (lookup.sparse_btree && (!lookup.match.bounds.empty() || has_hashed_key(lookup.match))) {
-        return make<SearchPerRecord>(plan, lookup, form, workspace, focus);
+        return make_unzeroed<SearchPerRecord>(plan, lookup, form, workspace, focus);
     }
-    return make<CachedKeys>(plan, lookup, form, workspace, focus);
+    return make_unzeroed<CachedKeys>(plan, lookup, form, workspace, focus);
 }
 
 }  // namespace etl

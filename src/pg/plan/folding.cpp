@@ -15,6 +15,9 @@ bool is_constant_call(Node* node) {
 
 // estimate_expression_value would also fold stable functions, but it is for estimates: it drops the checks of domains.
 Node* fold_constants(void* tree, ParamListInfo parameters) {
+    if (tree == nullptr) {
+        return nullptr;
+    }
     PlannerInfo* root = makeNode(PlannerInfo);
     root->glob = makeNode(PlannerGlobal);
     root->glob->boundParams = parameters;

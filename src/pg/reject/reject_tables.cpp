@@ -155,9 +155,11 @@ void check_table(const JobTree& tree, Oid table) {
                "Name another table in rejects.");
     }
     const char kind = get_rel_relkind(table);
+    TupleDesc columns = columns_of_relation(table);
     for (const OwnColumn& own : kOwnColumns) {
-        if ((kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) ||
-            get_atttype(table, get_attnum(table, own.name)) != own.type) {
+        const int number = SPI_fnumber(columns, own.name);
+        if ((kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) || number <= 0 ||
+            SPI_gettypeid(columns, number) != own.type) {
             fail(
                 ERRCODE_WRONG_OBJECT_TYPE, psprintf("%s: %s exists and is not a reject table", job.label(), name),
                 "Name another table in rejects.",

@@ -45,7 +45,7 @@ class RejectLoader final : ChunkSink {
         for (int i = 0; i < static_cast<int>(wanted.size()); i++) {
             wanted[i] = &batch_.column({kSource, nth<Var>(source, i)->varattno});
         }
-        deformer_ = make<Deformer>(describe_expressions(source), wanted);
+        deformer_ = make_unzeroed<Deformer>(describe_expressions(source), wanted);
         std::ranges::transform(core::kReasonNames, reasons_.begin(),
                                [](const char* name) { return CStringGetTextDatum(name); });
     }
@@ -155,7 +155,7 @@ List* new_reject_columns(const RejectContext& context) {
     const Oid source = context.tree.table(kSource);
     List* columns = verdict_columns();
     for (Var* column : each<Var>(all_columns(source, kSource))) {
-        columns = lappend(columns, named(get_attname(source, column->varattno, false), column));
+        columns = lappend(columns, named(column_name(source, column->varattno), column));
     }
     return list_concat(
         columns, list_of(constant("reject_job", TEXTOID, nullable_text(context.tree.job->name)),
@@ -178,7 +178,7 @@ void update_rejects(const RejectContext& context, const RejectTable& table, List
         *analyze_target(context.tree, table.id, lappend(columns, detail("reject_id", kId, INT8OID)), Mode::kUpdate);
     target.key = lappend_int(NIL, llast_int(target.given));
     target.updated = list_difference_int(target.given, target.key);
-    make<RejectLoader>(context, target)->load(outcomes, [&](const Rejection& outcome) {
+    make_unzeroed<RejectLoader>(context, target)->load(outcomes, [&](const Rejection& outcome) {
         return outcome.dropped == dropped;
     });
 }
@@ -197,16 +197,16 @@ int link_for(const Job& job, const Rejection& rejection) {
 void write_rejects(const RejectContext& context, Spool& rejects) {
     const Job& job = *context.tree.job;
     for (const RejectTable& table : rejects.empty() ? std::span<const RejectTable>() : context.tables) {
-        with_error_context([&] { errcontext("%s, writing to reject table %s", job.label(), table.name); },
-                           [&] {
-                               const Target& target = target_for_new_rejects(context, table);
-                               make<RejectLoader>(context, target)->load(rejects, [&](const Rejection& rejection) {
-                                   const int link = link_for(job, rejection);
-                                   const char* name =
-                                       link < job.reject_links.count() ? job.reject_links[link].table : job.rejects;
-                                   return name != nullptr && (name == table.name || same(name, table.name));
-                               });
-                           });
+        with_error_context(
+            [&] { errcontext("%s, writing to reject table %s", job.label(), table.name); },
+            [&] {
+                const Target& target = target_for_new_rejects(context, table);
+                make_unzeroed<RejectLoader>(context, target)->load(rejects, [&](const Rejection& rejection) {
+                    const int link = link_for(job, rejection);
+                    const char* name = link < job.reject_links.count() ? job.reject_links[link].table : job.rejects;
+                    return name != nullptr && (name == table.name || same(name, table.name));
+                });
+            });
     }
 }
 

@@ -18,10 +18,11 @@ Producer::Producer(JobPlan& plan, Workspace& workspace, TupleDesc tuple, ChunkSi
       rejects_(Chunk::Kind::kRejects, sink, orders_.chunk_bytes),
       totals_(plan.tree.total != nullptr ? make<Totals>() : nullptr) {
     if (orders_.has_target) {
-        tuples_ = make<Former>(tuple, plan.copied_columns);
+        tuples_ = make_unzeroed<Former>(tuple, plan.copied_columns);
     }
     if (orders_.note_columns > 0) {
-        notes_ = make<Former>(describe_expressions(slice(plan.results, orders_.target_columns, orders_.note_columns)));
+        notes_ = make_unzeroed<Former>(
+            describe_expressions(slice(plan.results, orders_.target_columns, orders_.note_columns)));
     }
     if (orders_.sort_bytes > 0) {
         sorter_ = make<Sorter>(plan.tree.order, orders_.key_columns, orders_.sort_bytes,
@@ -83,7 +84,7 @@ void Producer::form_rejects(SourceRows& rows, const Selection& selection) {
     if (source_tuples_ == nullptr) {
         in_context(GetMemoryChunkContext(this), [&] {
             const ColumnSet columns(all_columns(plan_.source.table, kSource));
-            source_tuples_ = make<Former>(describe_expressions(columns.nodes()));
+            source_tuples_ = make_unzeroed<Former>(describe_expressions(columns.nodes()));
             std::ranges::for_each(columns,
                                   [&](const ColumnUse& column) { source_columns_.add(&rows.batch.column(column.id)); });
         });

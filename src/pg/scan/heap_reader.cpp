@@ -208,7 +208,7 @@ class HeapReader final : public Reader {
 }  // namespace
 
 Reader* make_heap_reader(const InputPlan& input, Batch& batch, Dealer& dealer, Focus& focus) {
-    return make<HeapReader>(input, batch, dealer, focus);
+    return make_unzeroed<HeapReader>(input, batch, dealer, focus);
 }
 
 }  // namespace etl

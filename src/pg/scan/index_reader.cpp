@@ -224,7 +224,7 @@ class IndexReader final : public Reader {
 }  // namespace
 
 Reader* Reader::create(const InputPlan& input, Batch& batch, Focus& focus, const IndexSearch& search) {
-    return make<IndexReader>(input, batch, focus, search);
+    return make_unzeroed<IndexReader>(input, batch, focus, search);
 }
 
 }  // namespace etl

@@ -9,14 +9,21 @@
 namespace etl {
 
 template <typename T, typename... Arguments>
-T* make_in(MemoryContext context, Arguments&&... arguments) {
+T* make_at(void* memory, Arguments&&... arguments) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= MAXIMUM_ALIGNOF);
-    return new (MemoryContextAllocZero(context, sizeof(T))) T{std::forward<Arguments>(arguments)...};
+    return new (memory) T{std::forward<Arguments>(arguments)...};
 }
 
 template <typename T, typename... Arguments>
 T* make(Arguments&&... arguments) {
-    return make_in<T>(CurrentMemoryContext, std::forward<Arguments>(arguments)...);
+    return make_at<T>(palloc0(sizeof(T)), std::forward<Arguments>(arguments)...);
+}
+
+// For a class with large arrays that it writes before it reads. A small job never touches most of them, and each page
+// that it does costs a new backend a fault.
+template <typename T, typename... Arguments>
+T* make_unzeroed(Arguments&&... arguments) {
+    return make_at<T>(palloc(sizeof(T)), std::forward<Arguments>(arguments)...);
 }
 
 // A zeroed array.

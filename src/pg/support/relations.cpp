@@ -56,7 +56,17 @@ TupleDesc columns_of_relation(Oid relation) {
     return with_relation(relation, [](Relation open) { return CreateTupleDescCopyConstr(RelationGetDescr(open)); });
 }
 
+const char* column_name(Oid relation, AttrNumber number) {
+    Relation open = relation_open(relation, AccessShareLock);
+    const char* name = SPI_fname(RelationGetDescr(open), number);
+    relation_close(open, NoLock);
+    return name;
+}
+
 List* primary_key(Oid relation) {
+    if (!with_relation(relation, [](Relation open) { return open->rd_rel->relhasindex; })) {
+        return NIL;
+    }
     Oid constraint = InvalidOid;
     if (get_primary_key_attnos(relation, true, &constraint) == nullptr) {
         return NIL;
@@ -73,7 +83,8 @@ List* primary_key(Oid relation) {
 
 List* relations_behind(Oid relation) {
     if (get_rel_relkind(relation) != RELKIND_VIEW) {
-        return find_all_inheritors(relation, AccessShareLock, nullptr);
+        return has_subclass(relation) ? find_all_inheritors(relation, AccessShareLock, nullptr)
+                                      : lappend_oid(NIL, relation);
     }
     Query* definition = with_relation(relation, [](Relation view) { return copy(get_view_query(view)); });
     return lappend_oid(relations_read_by(definition, relation), relation);

@@ -68,6 +68,9 @@ bool may_use_column(Oid relation, AttrNumber column, AclMode mode);
 // table of them, with no row security or inheritance. `tree` gets it and its partitions, locked in `mode`.
 bool is_plain_heap(Oid relation, LOCKMODE mode, List** tree);
 
+// From the relation's cache, since a first look in the catalog's is slow.
+const char* column_name(Oid relation, AttrNumber number);
+
 template <typename Body>
 void with_snapshot(Body body) {
     PushActiveSnapshot(GetTransactionSnapshot());

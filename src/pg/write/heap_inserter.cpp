@@ -271,6 +271,6 @@ class HeapInserter final : public Writer {
 
 }  // namespace
 
-Writer* make_heap_inserter(const WriteContext& context) { return make<HeapInserter>(context); }
+Writer* make_heap_inserter(const WriteContext& context) { return make_unzeroed<HeapInserter>(context); }
 
 }  // namespace etl

@@ -8,11 +8,12 @@
 namespace etl {
 namespace {
 
-AttrNumber find_column(const JobTree& tree, Oid table, const char* name, const char* hint) {
-    const AttrNumber number = get_attnum(table, name);
+AttrNumber find_column(const JobTree& tree, const Target& target, const char* name, const char* hint) {
+    const auto number = static_cast<AttrNumber>(SPI_fnumber(target.layout, name));
     if (number <= 0) {
         fail(ERRCODE_UNDEFINED_COLUMN,
-             psprintf("%s: column \"%s\" of %s does not exist", tree.job->label(), name, qualified_name(table)), hint);
+             psprintf("%s: column \"%s\" of %s does not exist", tree.job->label(), name, qualified_name(target.table)),
+             hint);
     }
     return number;
 }
@@ -22,7 +23,7 @@ void assign_outputs(Target& target, const JobTree& tree, List* outputs) {
         target.values = lappend(target.values, makeNullConst(INT4OID, -1, InvalidOid));
     }
     for (const TargetEntry* output : each<TargetEntry>(outputs)) {
-        const AttrNumber number = find_column(tree, target.table, output->resname,
+        const AttrNumber number = find_column(tree, target, output->resname,
                                               "Add the column to the target, or leave it out of the job's columns.");
         lfirst(list_nth_cell(target.values, number - 1)) = cast_output(tree, *output, target.column(number));
         target.given = lappend_int(target.given, number);
@@ -179,7 +180,7 @@ bool refers_to_itself(Oid table) {
 List* given_columns(const Target& target, const JobTree& tree, const Vec<const char*>& names, const char* parameter) {
     List* numbers = NIL;
     for (const char* name : names) {
-        const AttrNumber number = find_column(tree, target.table, name, psprintf("Correct %s.", parameter));
+        const AttrNumber number = find_column(tree, target, name, psprintf("Correct %s.", parameter));
         if (!list_member_int(target.given, number)) {
             refuse(
                 psprintf("%s: %s has column \"%s\", which the job's output lacks", tree.job->label(), parameter, name),
