@@ -1,6 +1,7 @@
 // The unit of work: records are handled a batch at a time and named by their place in it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -29,6 +30,18 @@ struct Selection {
         std::memcpy(places.data(), other.places.data(), sizeof(Place) * count);
     }
     void add(Place place) { places[count++] = place; }
+
+    // Mostly no place is missing, and the compiler can then handle several at once.
+    template <typename Visit>
+    void each(Visit visit) const {
+        if (extent() != static_cast<std::size_t>(count)) {
+            std::for_each(begin(), end(), visit);
+            return;
+        }
+        for (std::size_t place = 0, last = extent(); place < last; place++) {
+            visit(place);
+        }
+    }
 
     // In two passes: a store whose address waits for the predicate would hold up the next place's loads.
     template <typename Predicate>

@@ -46,13 +46,24 @@ void BoundFilter::seal() {
 // Ranges are mostly stored in order, so a row tends to fall between the same two probes as the one before it.
 void BoundFilter::keep(const Keys& rows, Selection& selection) const {
     const std::span<const Limits> probes = room_.first(count_);
-    selection.keep_if([&rows, probes, next = probes.begin()](Place place) mutable {
-        const std::int64_t x = rows.ordinals[0][place];
-        if ((next != probes.end() && next->x < x) || (next != probes.begin() && next[-1].x >= x)) {
-            next = std::ranges::lower_bound(probes, x, {}, &Limits::x);
+    const PerPlace<std::int64_t>& xs = rows.ordinals[0];
+    const Place* place = selection.begin();
+    Place* kept = selection.places.data();
+    for (const Place* const end = selection.end(); place != end;) {
+        if (probes.empty() || xs[*place] > probes.back().x) {
+            place++;
+            continue;
         }
-        return next != probes.end() && rows.ordinals[1][place] <= next->y;
-    });
+        const auto next = std::ranges::lower_bound(probes, xs[*place], {}, &Limits::x);
+        const Limits limits = *next;
+        const std::int64_t lowest_x = next == probes.begin() ? kLowest : next[-1].x + 1;
+        for (; place != end && xs[*place] >= lowest_x && xs[*place] <= limits.x; place++) {
+            if (rows.ordinals[1][*place] <= limits.y) {
+                *kept++ = *place;
+            }
+        }
+    }
+    selection.count = static_cast<int>(kept - selection.begin());
 }
 
 }  // namespace etl::core

@@ -64,9 +64,7 @@ std::string_view numeric_bytes(Datum value) {
 
 template <typename Result, typename Encode>
 void encode_each(const Column& column, const Selection& selection, PerPlace<Result>& results, Encode encode) {
-    for (const Place place : selection) {
-        results[place] = encode(column.values[place]);
-    }
+    selection.each([&](std::size_t place) { results[place] = encode(column.values[place]); });
 }
 
 }  // namespace

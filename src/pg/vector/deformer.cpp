@@ -18,21 +18,19 @@ void Deformer::deform(const PerPlace<HeapTupleHeader>& tuples, const Selection& 
     }
     unsigned flags = 0;
     unsigned fewest_columns = HEAP_NATTS_MASK;
-    for (const Place place : selection) {
+    selection.each([&](std::size_t place) {
         const HeapTupleHeaderData* tuple = tuples[place];
         flags |= tuple->t_infomask;
         fewest_columns = std::min<unsigned>(fewest_columns, HeapTupleHeaderGetNatts(tuple));
         cursors_[place] = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
-    }
+    });
     const bool gaps = (flags & HEAP_HASNULL) != 0 || fewest_columns < steps_.size();
     std::size_t done = 0;
     const uint32 prefix = gaps ? 0 : read_fixed_prefix(selection, &done);
     if (done == steps_.size()) {
         return;
     }
-    for (const Place place : selection) {
-        cursors_[place] += prefix;
-    }
+    selection.each([&](std::size_t place) { cursors_[place] += prefix; });
     for (int i = static_cast<int>(done); i < steps_.count(); i++) {
         const bool wanted = steps_[i].column != nullptr;
         steps_[i].storage.dispatch([&]<Form F>() {
@@ -55,9 +53,9 @@ uint32 Deformer::read_fixed_prefix(const Selection& selection, std::size_t* step
         offset = step.storage.align(offset);
         if (Column* column = step.column) {
             step.storage.dispatch([&]<Form F>() {
-                for (const Place place : selection) {
+                selection.each([&, offset](std::size_t place) {
                     column->values[place] = read_value<F>(cursors_[place] + offset);
-                }
+                });
             });
             column->nulls.fill(false);
             column->may_be_null = false;
