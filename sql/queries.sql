@@ -39,16 +39,6 @@ BEGIN
     END LOOP;
 END $$;
 
-CREATE FUNCTION plan_of(query text, options text) RETURNS text LANGUAGE plpgsql AS $$
-DECLARE
-    line text;
-    plan text := '';
-BEGIN
-    FOR line IN EXECUTE format('EXPLAIN (%s) %s', options, query) LOOP
-        plan := plan || line || E'\n';
-    END LOOP;
-    RETURN plan;
-END $$;
 CREATE FUNCTION scan_of(query text, analyzed boolean DEFAULT false) RETURNS jsonb
 RETURN jsonb_path_query_first(plan_of(query, 'FORMAT JSON, ANALYZE ' || analyzed)::jsonb, 'strict $.** ? (@."Node Type" == "Custom Scan")');
 

@@ -85,6 +85,17 @@ BEGIN
     END IF;
 END $$;
 
+CREATE FUNCTION plan_of(query text, options text) RETURNS text LANGUAGE plpgsql AS $$
+DECLARE
+    line text;
+    plan text := '';
+BEGIN
+    FOR line IN EXECUTE format('EXPLAIN (%s) %s', options, query) LOOP
+        plan := plan || line || E'\n';
+    END LOOP;
+    RETURN plan;
+END $$;
+
 CREATE VIEW last_run WITH (security_invoker) AS SELECT * FROM lookup_etl.runs ORDER BY run_id DESC LIMIT 1;
 CREATE VIEW last_lookups WITH (security_invoker) AS
     SELECT * FROM lookup_etl.run_lookups WHERE run_id = (SELECT run_id FROM last_run);

@@ -44,6 +44,7 @@ Engine::Engine(JobPlan& plan, Workspace& workspace)
       team_(workspace.shared()),
       lookups_(make_array<PreparedLookup>(plan.lookups.size())) {
     workspace.join();
+    plan.source.divided_scans = workspace.divided_scans();
 }
 
 template <typename Prepare>

@@ -31,6 +31,7 @@ struct Workspace::Header {
     std::size_t state;
     std::size_t lookups;
     std::size_t dealt;
+    std::size_t divided_scans;
     std::size_t extra;
     std::size_t area;
     std::size_t plan;
@@ -43,18 +44,21 @@ void Workspace::locate(char* base, const Header& header) {
     lookups_ = {as<SharedLookup>(base + header.lookups), plan_->lookups.size()};
     dealt_ = {as<std::atomic<int64>>(base + header.dealt), static_cast<std::size_t>(shared_->participants)};
     samples_ = {as<SampleArea>(base + header.samples), (header.end - header.samples) / sizeof(SampleArea)};
+    divided_scans_ = header.extra > header.divided_scans ? as<DividedScans>(base + header.divided_scans) : nullptr;
     extra_ = base + header.extra;
     memory_ = make<Memory>(shared_->account, area_);
 }
 
 Workspace* Workspace::create(const JobPlan& plan, int workers, int64 buffer_bytes, std::size_t extra_bytes) {
     const char* packed = workers > 0 ? pack_plan(plan) : "";
+    const PlannedStmt* divided = workers > 0 ? plan.source.divided_plan : nullptr;
     Header header{};
     const auto place = [&](std::size_t size) { return std::exchange(header.end, header.end + MAXALIGN(size)); };
     place(sizeof header);
     header.state = place(sizeof(SharedState));
     header.lookups = place(sizeof(SharedLookup) * plan.lookups.size());
     header.dealt = place(sizeof(int64) * (workers + 1));
+    header.divided_scans = place(divided != nullptr ? DividedScans::size_for(*divided) : 0);
     header.extra = place(extra_bytes);
     header.area = place(workers > 0 ? dsa_minimum_size() : 0);
     header.plan = place(strlen(packed) + 1);
@@ -77,6 +81,9 @@ Workspace* Workspace::create(const JobPlan& plan, int workers, int64 buffer_byte
                                               workspace.segment_);
         shared.account.limit =
             std::min(shared.account.limit, std::max<int64>(free_shared_memory() - buffer_bytes, 0) / 2);
+    }
+    if (divided != nullptr) {
+        DividedScans::create_at(base + header.divided_scans, *divided);
     }
     workspace.locate(base, header);
     for (const LookupPlan& lookup : plan.lookups) {
@@ -157,7 +164,7 @@ int64 Workspace::work_bytes() const {
 Lanes Workspace::source_lanes() const {
     const auto participants = static_cast<uint32>(shared_->participants);
     if (!plan_->source.direct) {
-        return {Lanes::Kind::kRanges, 1};
+        return {Lanes::Kind::kOwn, participants, static_cast<uint32>(participant_)};
     }
     if (plan_->job->dealing >= Dealing::kRoundRobin) {
         return {plan_->job->dealing == Dealing::kRandom ? Lanes::Kind::kRandom : Lanes::Kind::kRoundRobin,

@@ -63,6 +63,8 @@ class Workspace {
     std::span<std::atomic<int64>> dealt() const { return dealt_; }
     // Null unless the plan is for a run.
     SampleArea* samples(int lookup) const { return samples_.empty() ? nullptr : &samples_[lookup]; }
+    // Null unless the source is a query that the processes divide.
+    DividedScans* divided_scans() const { return divided_scans_; }
     char* extra() const { return extra_; }
     Memory& memory() const { return *memory_; }
     SpillFiles& files();
@@ -86,6 +88,7 @@ class Workspace {
     std::span<SharedLookup> lookups_;
     std::span<std::atomic<int64>> dealt_;
     std::span<SampleArea> samples_;
+    DividedScans* divided_scans_ = nullptr;
     char* extra_ = nullptr;
     Memory* memory_ = nullptr;
     SpillFiles* files_ = nullptr;

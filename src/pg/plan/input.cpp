@@ -78,8 +78,27 @@ void InputPlan::read_directly(const ColumnSet& always, const ColumnSet& sometime
     occasional = sometimes.where([&](ColumnId id) { return columns.find(id) < 0; });
 }
 
+void InputPlan::divide() {
+    if ((divided_plan = divide_query(query)) == nullptr) {
+        return;
+    }
+    heaps = divided_tables(*divided_plan);
+    blocks = NIL;
+    for (const Oid table : each<Oid>(heaps)) {
+        blocks =
+            lappend_oid(blocks, with_relation(table, [](Relation open) { return RelationGetNumberOfBlocks(open); }));
+    }
+    shareable = true;
+    hazard = PROPARALLEL_SAFE;
+}
+
+Cursor* InputPlan::open_query() const {
+    return divided_scans != nullptr ? divided_scans->open(query, divided_plan) : make<Cursor>(query, query_plan);
+}
+
 void InputPlan::run_to_end(int memory_kb) {
-    store = query_into_store(query, memory_kb, &stored_columns);
+    store = divided_scans != nullptr ? open_query()->into_store(memory_kb, &stored_columns)
+                                     : query_into_store(query, memory_kb, &stored_columns);
     rows = static_cast<double>(tuplestore_tuple_count(store));
 }
 

@@ -23,6 +23,11 @@ class Parcel {
         node(boxed);
         number = static_cast<T>(intVal(boxed));
     }
+    void text(const char*& text) {
+        String* boxed = makeString(const_cast<char*>(text));
+        node(boxed);
+        text = strVal(boxed);
+    }
     void columns(ColumnSet& columns) {
         List* nodes = columns.nodes();
         node(nodes);
@@ -37,6 +42,10 @@ class Parcel {
     void decisions(JobPlan& plan) {
         number(plan.copied_columns);
         input(plan.source);
+        node(plan.source.divided_plan);
+        if (plan.source.divided_plan != nullptr) {
+            text(plan.source.query.sql);
+        }
         for (LookupPlan& lookup : plan.lookups) {
             number(lookup.strategy);
             number(lookup.expected_kilobytes);

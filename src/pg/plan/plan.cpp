@@ -4,9 +4,13 @@
 #include "pg/plan/reference_plan.h"
 #include "pg/plan/strategy.h"
 #include "pg/support/relations.h"
+#include "pg/support/settings.h"
 
 namespace etl {
 namespace {
+
+// In the planner's units: a scan of some 50,000 rows.
+constexpr double kLeastCostToDivide = 1000;
 
 List* expressions_of(const LookupTree& lookup) {
     return list_of(lookup.only_if, lookup.match, lookup.order.expressions);
@@ -50,9 +54,23 @@ ColumnSet source_columns(const JobPlan& plan) {
     return columns.of(kSource);
 }
 
+// Planning the query once more is wasted on a job that will have no workers.
+bool should_divide_source(const JobPlan& plan) {
+    const InputPlan& source = plan.source;
+    if (source.direct || source.hazard == PROPARALLEL_UNSAFE || plan.purpose == Purpose::kInspect ||
+        plan.job->dealing >= Dealing::kRoundRobin) {
+        return false;
+    }
+    return plan.job->workers == kWorkersBySize ? source.query_plan->planTree->total_cost > kLeastCostToDivide
+                                               : plan.job->workers > 0;
+}
+
 void plan_source(JobPlan& plan, const PlanRequest& request) {
     if (request.taker == nullptr) {
         plan.source = plan_input(plan.tree, kSource, source_columns(plan), request.occasional, plan.tree.filter);
+        if (should_divide_source(plan)) {
+            plan.source.divide();
+        }
         return;
     }
     plan.source.table = plan.tree.table(kSource);

@@ -46,9 +46,11 @@ double rows_meeting_conditions(const QueryPlan& query) {
 
 Estimate estimate(const QueryPlan& query) {
     const JobPlan& plan = *query.plan;
-    Estimate result{.rows = rows_meeting_conditions(query),
-                    .pages = static_cast<double>(plan.source.total_blocks()),
-                    .reading = cost_of_reading(plan.source)};
+    Estimate result{
+        .rows = rows_meeting_conditions(query),
+        .pages = static_cast<double>(plan.source.total_blocks()),
+    };
+    (plan.source.divided_plan != nullptr ? result.probing : result.reading) = cost_of_reading(plan.source);
     double records = plan.source.rows;
     for (const LookupPlan& lookup : plan.lookups) {
         if (lookup.strategy == Strategy::kSparse) {

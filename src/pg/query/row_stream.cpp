@@ -6,7 +6,7 @@ namespace {
 // Switching settings for each batch is worth avoiding when nothing could tell.
 bool depends_on_settings(JobPlan& plan) {
     List* trees = list_of(plan.results, plan.tree.all_trees());
-    return plan.hazard != PROPARALLEL_SAFE || contain_mutable_functions(as(trees)) ||
+    return !plan.source.direct || plan.hazard != PROPARALLEL_SAFE || contain_mutable_functions(as(trees)) ||
            any_function(trees, [](Oid function) { return !is_built_in(function); });
 }
 

@@ -13,10 +13,12 @@ struct Lanes {
         kRanges,      // consecutive blocks; the same on every pass
         kRoundRobin,  // every count-th block; likewise
         kRandom,      // blocks chosen by hash; likewise
+        kOwn,         // not of blocks: what a query gives to this process
     };
 
     Kind kind = Kind::kOnDemand;
     uint32 count = 1;
+    uint32 own = 0;
 };
 
 // The state of one pass over an input.
@@ -31,7 +33,7 @@ class Dealer {
 
     // Moves on to a lane that nobody has read; false if there is none.
     bool next_lane() {
-        if (lanes_.kind == Lanes::Kind::kOnDemand) {
+        if (lanes_.kind == Lanes::Kind::kOnDemand || lanes_.kind == Lanes::Kind::kOwn) {
             return !std::exchange(started_, true);
         }
         lane_ = shared_.next_lane.fetch_add(1);
@@ -56,6 +58,7 @@ class Dealer {
     }
 
     [[nodiscard]] uint32 lane() const { return lane_; }
+    [[nodiscard]] Lanes lanes() const { return lanes_; }
 
   private:
     [[nodiscard]] bool is_in_lane(uint64 block) const {
@@ -69,7 +72,7 @@ class Dealer {
     Lanes lanes_;
     uint64 blocks_;
     bool started_ = false;
-    uint32 lane_ = 0;
+    uint32 lane_ = lanes_.own;
     uint64 next_ = 0;
     uint64 end_ = 0;
 };

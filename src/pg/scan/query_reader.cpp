@@ -11,8 +11,8 @@ constexpr std::size_t kMaxBatchBytes = std::size_t{256} * 1024;
 class QueryReader final : public Reader {
   public:
     // With no cursor, it reads the input's store.
-    QueryReader(const InputPlan& input, Batch& batch, Cursor* cursor)
-        : store_(input.store), batch_(batch), cursor_(cursor) {
+    QueryReader(const InputPlan& input, Batch& batch, Cursor* cursor, Lanes lanes = {})
+        : store_(input.store), batch_(batch), cursor_(cursor), lanes_(lanes) {
         for (const ColumnUse& column : input.columns) {
             columns_.add(&batch.column(column.id));
         }
@@ -40,7 +40,8 @@ class QueryReader final : public Reader {
     void read_occasional(const Selection& /*rows*/) override {}
 
     [[nodiscard]] const char* describe(Place row) const override {
-        return psprintf("number " UINT64_FORMAT, positions_[row]);
+        const char* number = psprintf("number " UINT64_FORMAT, positions_[row] / lanes_.count);
+        return lanes_.count == 1 ? number : psprintf("%s of share %u", number, lanes_.own);
     }
 
     void close() override {
@@ -72,13 +73,15 @@ class QueryReader final : public Reader {
         }
         const int last = row.tts_nvalid - 1;
         const bool has_position = last == columns_.count() && !row.tts_isnull[last];
-        positions_[place] = has_position ? DatumGetUInt64(row.tts_values[last]) : ++rows_read_;
+        positions_[place] =
+            has_position ? DatumGetUInt64(row.tts_values[last]) : ++rows_read_ * lanes_.count + lanes_.own;
         return bytes;
     }
 
     Tuplestorestate* store_;
     Batch& batch_;
     Cursor* cursor_;
+    Lanes lanes_;
     TupleTableSlot* stored_row_ = nullptr;
     MemoryContext context_ = CurrentMemoryContext;
     Vec<Column*> columns_;
@@ -92,8 +95,7 @@ Reader* Reader::create(const InputPlan& input, Batch& batch, Dealer& dealer, Foc
     if (input.direct) {
         return make_heap_reader(input, batch, dealer, focus);
     }
-    return make<QueryReader>(input, batch,
-                             input.store != nullptr ? nullptr : make<Cursor>(input.query, input.query_plan));
+    return make<QueryReader>(input, batch, input.store != nullptr ? nullptr : input.open_query(), dealer.lanes());
 }
 
 Reader* Reader::create(const InputPlan& input, Batch& batch, Cursor& cursor) {

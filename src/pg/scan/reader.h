@@ -9,7 +9,7 @@ namespace etl {
 
 class Reader {
   public:
-    // Reads the lanes that `dealer` gives, under the active snapshot. Only the leader can read a query.
+    // Reads the lanes that `dealer` gives, under the active snapshot. Workers read a query only if it is divided.
     static Reader* create(const InputPlan& input, Batch& batch, Dealer& dealer, Focus& focus);
     // Reads the rows of an open cursor, which has the input's columns.
     static Reader* create(const InputPlan& input, Batch& batch, Cursor& cursor);

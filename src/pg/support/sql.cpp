@@ -144,6 +144,16 @@ TupleTableSlot* Cursor::next() {
 
 void Cursor::close() { finish(query_); }
 
+Tuplestorestate* Cursor::into_store(int memory_kb, TupleDesc* stored_columns) {
+    Tuplestorestate* store = tuplestore_begin_heap(false, false, memory_kb);
+    *stored_columns = CreateTupleDescCopy(columns());
+    while (TupleTableSlot* row = next()) {
+        tuplestore_puttupleslot(store, row);
+    }
+    close();
+    return store;
+}
+
 NullableDatum query_value(const Statement& statement) {
     TupleDesc columns = nullptr;
     Tuplestorestate* store = query_into_store(statement, work_mem, &columns);

@@ -31,8 +31,11 @@ class Cursor {
     // Null at the end. The slot holds the row until the next call.
     TupleTableSlot* next();
     void close();
+    // Reads the rest, and closes.
+    Tuplestorestate* into_store(int memory_kb, TupleDesc* stored_columns);
 
     [[nodiscard]] TupleDesc columns() const { return query_->tupDesc; }
+    [[nodiscard]] PlanState* top() const { return query_->planstate; }
 
   private:
     ExactConstants constants_;
