@@ -160,6 +160,12 @@ SELECT (SELECT count(*) FROM lookup_etl.lookup(NULL::growing, NULL::r, $$ref.k =
 WHERE set_config('regress.wanted', '2', true) = '2' \gset
 CALL assert_rows('SELECT ' || :wanted, '(0)');
 
+-- Nor can the statement rewrite a table before that plan reads it.
+CREATE FUNCTION rewrite() RETURNS void LANGUAGE sql AS 'ALTER TABLE growing ALTER k TYPE bigint';
+BEGIN ISOLATION LEVEL REPEATABLE READ;
+CALL assert_error($$SELECT rewrite(), (SELECT count(*) FROM lookup_etl.lookup(NULL::growing, NULL::r, 'ref.k = src.k'))$$, '55006');
+COMMIT;
+
 -- A query in a block sees the job that the block has just defined.
 CREATE TABLE just_one AS SELECT 1 AS n;
 DO $$

@@ -3,15 +3,7 @@
 namespace etl {
 namespace {
 
-// It is freed with the node, so no other node can have that address meanwhile.
-struct KeptPlan {
-    const List* notes;
-    QueryPlan query;
-    Oid role;
-    Vec<uint32> horizon;
-    MemoryContextCallback on_free = {};
-};
-
+// It is freed with its node, so no other node can have that address meanwhile.
 KeptPlan* kept = nullptr;
 
 // Snapshots for which these are equal see the same rows.
@@ -25,20 +17,34 @@ Vec<uint32> horizon_of(const SnapshotData& snapshot) {
 
 }  // namespace
 
-void keep_plan(const List* notes, const QueryPlan& query) {
-    kept = make<KeptPlan>(notes, query, GetUserId(), horizon_of(*GetActiveSnapshot()));
-    kept->on_free = {[](void* freed) { kept = kept == freed ? nullptr : kept; }, kept, nullptr};
-    MemoryContextRegisterResetCallback(CurrentMemoryContext, &kept->on_free);
+KeptPlan::KeptPlan(const List* notes, const QueryPlan& query, List* relations)
+    : notes_(notes),
+      query_(query),
+      relations_(relations),
+      horizon_(horizon_of(*GetActiveSnapshot())),
+      on_free_{[](void* freed) { kept = kept == freed ? nullptr : kept; }, this, nullptr} {
+    MemoryContextRegisterResetCallback(CurrentMemoryContext, &on_free_);
 }
 
-std::optional<QueryPlan> take_kept_plan(const List* notes) {
-    if (kept == nullptr || kept->notes != notes) {
-        return std::nullopt;
+void KeptPlan::keep(const List* notes, const QueryPlan& query, List* relations) {
+    kept = make<KeptPlan>(notes, query, relations);
+}
+
+KeptPlan* KeptPlan::claim(const List* notes, const SnapshotData& snapshot) {
+    KeptPlan* plan = kept != nullptr && kept->notes_ == notes ? std::exchange(kept, nullptr) : nullptr;
+    if (plan == nullptr || plan->role_ != GetUserId() || !std::ranges::equal(plan->horizon_, horizon_of(snapshot))) {
+        return nullptr;
     }
-    const KeptPlan& taken = *std::exchange(kept, nullptr);
-    const bool serves =
-        taken.role == GetUserId() && std::ranges::equal(taken.horizon, horizon_of(*GetActiveSnapshot()));
-    return serves ? std::optional(taken.query) : std::nullopt;
+    for (const Oid relation : each<Oid>(plan->relations_)) {
+        plan->open_.add(relation_open(relation, NoLock));
+    }
+    return plan;
+}
+
+void KeptPlan::close() {
+    for (Relation relation : open_) {
+        relation_close(relation, NoLock);
+    }
 }
 
 }  // namespace etl

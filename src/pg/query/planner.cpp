@@ -197,7 +197,7 @@ void offer_scan(PlannerInfo* root, RelOptInfo* relation, const FuncExpr& functio
     }
     List* contents = list_of(notes.pack(), function.args, columns, relations);
     if (query.is_timeless && has_constant_values(*call)) {
-        keep_plan(nth<List>(contents, 0), query);
+        KeptPlan::keep(nth<List>(contents, 0), query, relations);
     }
     PopActiveSnapshot();
     relation->pathlist = NIL;

@@ -21,6 +21,7 @@ struct LookupScan {
     ScanNotes notes;
     List* arguments;     // ExprStates
     dsm_handle* shared;  // under a Gather: where the leader leaves the workspace's handle
+    KeptPlan* kept;
     Execution* execution;
     RowStream* stream;
     ScanStatistics* statistics;
@@ -58,7 +59,7 @@ void begin_execution(LookupScan& state, Fill fill) {
 }
 
 QueryPlan plan_now(const LookupScan& state) {
-    if (const std::optional<QueryPlan> kept = take_kept_plan(state.plan_node().custom_private)) {
+    if (const std::optional<QueryPlan> kept = state.kept != nullptr ? state.kept->take() : std::nullopt) {
         return *kept;
     }
     Call call{state.notes.function, state.plan_node().custom_exprs, {}};
@@ -139,6 +140,15 @@ void begin(CustomScanState* node, EState* estate, int /*flags*/) {
     state.notes = ScanNotes::unpack(state.plan_node().custom_private);
     state.arguments = ExecInitExprList(state.plan_node().custom_exprs, &node->ss.ps);
     state.statistics = estate->es_instrument != 0 && !IsParallelWorker() ? make<ScanStatistics>() : nullptr;
+    state.kept = KeptPlan::claim(state.plan_node().custom_private, *estate->es_snapshot);
+}
+
+void end(CustomScanState* node) {
+    LookupScan& state = LookupScan::of(node);
+    end_execution(state);
+    if (state.kept != nullptr) {
+        state.kept->close();
+    }
 }
 
 // Under a Gather this may come before or after the shared state is made anew, so it leaves the work to that.
@@ -166,7 +176,7 @@ const CustomExecMethods kExecMethods = {
     .CustomName = kScanName,
     .BeginCustomScan = begin,
     .ExecCustomScan = execute,
-    .EndCustomScan = [](CustomScanState* node) { end_execution(LookupScan::of(node)); },
+    .EndCustomScan = end,
     .ReScanCustomScan = rescan,
     .MarkPosCustomScan = nullptr,
     .RestrPosCustomScan = nullptr,
