@@ -59,6 +59,8 @@ CALL check_source('SELECT DISTINCT shop, k, NULL::text FROM orders', false);
 CALL check_source('SELECT n, k, (row_number() OVER (ORDER BY n DESC))::text FROM orders', false);
 CALL check_source('SELECT n, k, NULL::text FROM orders ORDER BY n DESC LIMIT 100', false);
 CALL check_source('SELECT n, k, NULL::text FROM orders WHERE n > (SELECT max(shop) FROM shops)', false);
+CALL check_source('SELECT n, k, name FROM orders JOIN shops TABLESAMPLE BERNOULLI (100) USING (shop)', false);
+CALL check_source('SELECT n, k, (seen IS NULL)::text FROM orders JOIN (SELECT shop, clock_timestamp() AS seen FROM shops) shops USING (shop)', false);
 CALL check_source('SELECT restricted(n), k, NULL::text FROM orders', false);
 
 -- A query's workers read it under the job's settings.
@@ -71,15 +73,21 @@ SET parallel_leader_participation = off;
 CREATE TYPE noted AS (note text);
 CREATE TABLE days AS SELECT note, count(*) FROM lookup_etl.output(NULL::noted, 'j') GROUP BY note;
 CALL assert_rows('TABLE days', '(2027-01-02,6000)');
-CALL assert_rows($q$SELECT plan_of($$SELECT count(*) FROM lookup_etl.output(NULL::noted, 'j')$$, 'COSTS OFF') LIKE '%Parallel Custom Scan%'$q$, '(t)');
+CALL assert_rows($q$SELECT plan_of($$SELECT count(*) FROM lookup_etl.output(NULL::noted, 'j')$$, 'COSTS OFF') LIKE '%Parallel Custom Scan%can divide%'$q$, '(t)');
 RESET parallel_leader_participation;
 
 -- Rows of different shares are different rows: a refusal rejects only its own.
 CREATE TABLE picky (n int CHECK (n % 100 <> 0), v text);
-SELECT lookup_etl.define_job('picky', 's', 'picky', columns => 'src.n, r.v', reject_on => '{sql_error}', order_by => 'r.v', lookups => ARRAY[
+SELECT lookup_etl.define_job('picky', 's', 'picky', columns => 'src.n, r.v', reject_on => '{sql_error}', lookups => ARRAY[
     lookup_etl.reference('r', 'r', 'r.k = src.n % 2 + 48', on_duplicate => 'all')]);
 CALL lookup_etl.run('picky');
 CALL assert_rows('SELECT workers > 0, loaded_rows, rejected_rows, written_records FROM last_run', '(t,5940,60,8940)');
+
+-- Of the records that tie, the last in the source wins.
+CREATE TABLE latest (k int PRIMARY KEY, n int);
+SELECT lookup_etl.define_job('latest', 's', 'latest', mode => 'upsert', columns => 'src.k, src.n', order_by => 'src.note');
+CALL lookup_etl.run('latest');
+CALL assert_agrees('TABLE latest', 'SELECT k, max(n) FROM orders GROUP BY k');
 
 -- Row security holds in every process.
 CREATE ROLE regress_divider;

@@ -1,7 +1,7 @@
 #include "pg/ledger/entry_json.h"
 
 #include "pg/ledger/store.h"
-#include "pg/support/relations.h"
+#include "pg/support/sql.h"
 
 namespace etl {
 namespace {

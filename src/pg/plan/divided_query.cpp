@@ -77,6 +77,12 @@ bool has_only_safe_subplans(const PlannedStmt& plan) {
     return true;
 }
 
+// Each process would have its own version of the other side of a join.
+bool depends_on_chance(List* queries) {
+    return contain_volatile_functions(as(queries)) ||
+           any_node(queries, [](Node* node) { return IsA(node, TableSampleClause); });
+}
+
 std::size_t largest_scan(List* tables) {
     std::size_t largest = 0;
     for (const Oid table : each<Oid>(tables)) {
@@ -95,6 +101,9 @@ bool each_node(PlanState* node, void* visit) {
 }  // namespace
 
 PlannedStmt* divide_query(const Statement& query) {
+    if (depends_on_chance(query.rewrite())) {
+        return nullptr;
+    }
     const int level = NewGUCNestLevel();
     for (const auto& [name, value] : kPlannerSettings) {
         override_setting(name, value);

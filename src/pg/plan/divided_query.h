@@ -8,7 +8,7 @@
 
 namespace etl {
 
-// Null if the planner finds no such plan, or a better one.
+// Null if the planner finds no such plan or a better one, or if the query is volatile.
 PlannedStmt* divide_query(const Statement& query);
 
 // The tables that the plan's processes divide, once for each scan.

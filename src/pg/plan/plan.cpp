@@ -54,11 +54,12 @@ ColumnSet source_columns(const JobPlan& plan) {
     return columns.of(kSource);
 }
 
-// Planning the query once more is wasted on a job that will have no workers.
+// Rows that tie in a run's order keep that of the source, which shares do not have. And planning the query once more is
+// wasted on a job that will have no workers.
 bool should_divide_source(const JobPlan& plan) {
     const InputPlan& source = plan.source;
     if (source.direct || source.hazard == PROPARALLEL_UNSAFE || plan.purpose == Purpose::kInspect ||
-        plan.job->dealing >= Dealing::kRoundRobin) {
+        plan.job->dealing >= Dealing::kRoundRobin || (plan.purpose == Purpose::kRun && plan.job->order_by != nullptr)) {
         return false;
     }
     return plan.job->workers == kWorkersBySize ? source.query_plan->planTree->total_cost > kLeastCostToDivide

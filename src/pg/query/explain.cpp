@@ -127,6 +127,7 @@ List* describe_plan(const JobPlan& plan) {
     Section source(plan);
     source.add("Job", plan.job->name);
     source.add("Source", plan.job->source);
+    source.add("Source Read", plan.source.divided_plan != nullptr ? "by a query that workers can divide" : nullptr);
     source.add_expressions("Source Filter", list_of(plan.tree.filter));
     source.add_expressions("Source Columns", plan.source.columns.nodes(), ", ");
     List* sections = list_of(source.items);

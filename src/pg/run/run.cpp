@@ -10,7 +10,7 @@
 #include "pg/ledger/locks.h"
 #include "pg/run/load.h"
 #include "pg/support/arguments.h"
-#include "pg/support/relations.h"
+#include "pg/support/sql.h"
 
 namespace etl {
 namespace {

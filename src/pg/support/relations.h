@@ -71,11 +71,4 @@ bool is_plain_heap(Oid relation, LOCKMODE mode, List** tree);
 // From the relation's cache, since a first look in the catalog's is slow.
 const char* column_name(Oid relation, AttrNumber number);
 
-template <typename Body>
-void with_snapshot(Body body) {
-    PushActiveSnapshot(GetTransactionSnapshot());
-    body();
-    PopActiveSnapshot();
-}
-
 }  // namespace etl

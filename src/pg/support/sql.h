@@ -23,6 +23,13 @@ struct Statement {
     [[nodiscard]] PlannedStmt* plan(int options = 0) const;
 };
 
+template <typename Body>
+void with_snapshot(Body body) {
+    PushActiveSnapshot(GetTransactionSnapshot());
+    body();
+    PopActiveSnapshot();
+}
+
 // Runs a query under the active snapshot, and hands out its rows one at a time.
 class Cursor {
   public:
