@@ -165,7 +165,9 @@ void Connection::roll_back() {
 void Connection::cancel() const {
     std::array<char, 256> reason{};
     if (PQcancel(canceller_.get(), reason.data(), reason.size()) == 0) {
-        print_problem("warning", {sqlstate::kConnectionFailure, std::string("could not cancel: ") + reason.data()});
+        for (const std::string_view part : {"warning: could not cancel: ", std::as_const(reason).data()}) {
+            [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, part.data(), part.size());
+        }
     }
 }
 

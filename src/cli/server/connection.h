@@ -31,7 +31,7 @@ struct ConnectionOptions {
 };
 
 // Statements go through libpqxx. libpq serves where libpqxx hides too much: the password prompt, the row count of
-// COPY, and a cancel from another thread.
+// COPY, and a cancel from a signal handler.
 class Connection {
   public:
     using Parameters = std::vector<std::optional<std::string>>;
@@ -50,7 +50,7 @@ class Connection {
 
     void roll_back();
 
-    // Any thread may call this.
+    // A signal handler may call this.
     void cancel() const;
 
     // The JSON that the last call with send_entry gave.

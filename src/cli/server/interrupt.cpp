@@ -1,5 +1,7 @@
 #include "cli/server/interrupt.h"
 
+#include <unistd.h>
+
 #include <atomic>
 #include <csignal>
 
@@ -9,32 +11,43 @@
 namespace lookup_etl::cli {
 namespace {
 
-constexpr std::chrono::milliseconds kWatchInterval{50};
 // The server ignores a cancel that comes between statements, so it is sent again.
-constexpr int kTicksBetweenCancels = 40;
+constexpr unsigned kSecondsBetweenCancels = 1;
 
-std::atomic<bool>& interrupted() {
-    static constinit std::atomic<bool> flag{false};
-    return flag;
+struct InterruptState {
+    std::atomic<bool> interrupted{false};
+    std::atomic<const Connection*> connection{nullptr};
+};
+
+InterruptState& state() {
+    static constinit InterruptState shared;
+    return shared;
 }
 
-extern "C" void note_interrupt(int /*signal*/) { interrupted() = true; }
-
-}  // namespace
-
-CancelOnInterrupt::CancelOnInterrupt(const Connection& connection)
-    : watcher_(kWatchInterval, [&connection, ticks = 0]() mutable {
-          if (interrupted() && ticks++ % kTicksBetweenCancels == 0) {
-              connection.cancel();
-          }
-      }) {
-    for (const int signal : {SIGINT, SIGTERM}) {
-        static_cast<void>(std::signal(signal, note_interrupt));
+extern "C" void cancel_statement(int /*signal*/) {
+    state().interrupted = true;
+    if (const Connection* connection = state().connection) {
+        connection->cancel();
+        alarm(kSecondsBetweenCancels);
     }
 }
 
+}  // namespace
+
+CancelOnInterrupt::CancelOnInterrupt(const Connection& connection) {
+    state().connection = &connection;
+    for (const int signal : {SIGINT, SIGTERM, SIGALRM}) {
+        static_cast<void>(std::signal(signal, cancel_statement));
+    }
+    if (state().interrupted) {
+        alarm(kSecondsBetweenCancels);
+    }
+}
+
+CancelOnInterrupt::~CancelOnInterrupt() { state().connection = nullptr; }
+
 void check_for_interrupt() {
-    if (interrupted()) {
+    if (state().interrupted) {
         throw Failure({sqlstate::kCanceled, "canceled by user request"});
     }
 }

@@ -1,8 +1,6 @@
 // Turns Ctrl-C and SIGTERM into an orderly cancel.
 #pragma once
 
-#include "cli/support/ticker.h"
-
 namespace lookup_etl::cli {
 
 class Connection;
@@ -12,9 +10,9 @@ class Connection;
 class CancelOnInterrupt {
   public:
     explicit CancelOnInterrupt(const Connection& connection);
-
-  private:
-    Ticker watcher_;
+    CancelOnInterrupt(const CancelOnInterrupt&) = delete;
+    CancelOnInterrupt& operator=(const CancelOnInterrupt&) = delete;
+    ~CancelOnInterrupt();
 };
 
 // Throws if an interrupt has come. For work between statements, which a cancel does not reach.

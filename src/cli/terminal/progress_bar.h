@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/support/ticker.h"
+#include "cli/terminal/ticker.h"
 
 namespace lookup_etl::cli {
 
