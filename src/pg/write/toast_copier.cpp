@@ -61,7 +61,10 @@ bool ToastCopier::can_copy(HeapTuple tuple) {
     if (!needs_toast(tuple)) {
         return true;
     }
-    bool can = HeapTupleHasExternal(tuple) && tuple->t_len <= longest_row() && OidIsValid(heap_->rd_rel->reltoastrelid);
+    if (!HeapTupleHasExternal(tuple) || tuple->t_len > longest_row() || !OidIsValid(heap_->rd_rel->reltoastrelid)) {
+        return false;
+    }
+    bool can = true;
     each_external_value(tuple, RelationGetDescr(heap_), [&](varlena* pointer, const FormData_pg_attribute& column) {
         can = can && is_long_and_incompressible(pointer, column);
     });
