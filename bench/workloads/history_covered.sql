@@ -1,0 +1,3 @@
+-- history with an index that holds the whole version, so that checking for overlaps reads no row of the table.
+-- like: history customer_versions=covered_versions
+-- needs: covered
