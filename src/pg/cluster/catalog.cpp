@@ -70,10 +70,7 @@ ShardMap::ShardMap(Oid table) {
 
 NullableDatum catalog_value(const Statement& statement) {
     CommandCounterIncrement();
-    PushActiveSnapshot(GetLatestSnapshot());
-    const NullableDatum value = query_value(statement);
-    PopActiveSnapshot();
-    return value;
+    return with_snapshot([&] { return query_value(statement); }, GetLatestSnapshot());
 }
 
 bool is_on_every_node(Oid function) {

@@ -84,8 +84,7 @@ const char* entry_json(int64 run_id) {
 
 void send_entry(int64 run_id) {
     const ErrorData* error = attempt([&] {
-        const char* json = nullptr;
-        with_snapshot([&] { json = entry_json(run_id); });
+        const char* json = with_snapshot([&] { return entry_json(run_id); });
         ereport(INFO, errcode(kEntry), errmsg_internal("%s", json));
     });
     if (error != nullptr) {

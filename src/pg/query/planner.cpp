@@ -38,9 +38,7 @@ std::optional<Call> known_call(PlannerInfo* root, const FuncExpr& function, Quer
 }
 
 // Inside a function, the active snapshot can be from before a job that the statement will see was defined.
-void push_planning_snapshot() {
-    PushActiveSnapshot(IsInParallelMode() ? GetActiveSnapshot() : GetTransactionSnapshot());
-}
+Snapshot planning_snapshot() { return IsInParallelMode() ? GetActiveSnapshot() : GetTransactionSnapshot(); }
 
 // The plan's shape and safety rest on the job, its tables and functions, and what the current role may do with them.
 void record_dependencies(PlannerInfo* root, JobPlan& plan) {
@@ -57,9 +55,8 @@ void record_dependencies(PlannerInfo* root, JobPlan& plan) {
 // The planner has already judged the query by the function's own label, which cannot speak for the fragments.
 void guard_parallel_mode(PlannerInfo* root, const FuncExpr& function) {
     const std::optional<Call> call = known_call(root, function, query_function(function.funcid));
-    push_planning_snapshot();
-    JobPlan* plan = call ? plan_call(*call, whole_result(*call), nullptr).plan : nullptr;
-    PopActiveSnapshot();
+    const auto plan_whole = [&] { return plan_call(*call, whole_result(*call), nullptr).plan; };
+    JobPlan* plan = call ? with_snapshot(plan_whole, planning_snapshot()) : nullptr;
     if (plan != nullptr) {
         record_dependencies(root, *plan);
     }
@@ -173,38 +170,44 @@ bool has_constant_values(const Call& call) {
                      [](Node* node) { return !IsA(node, List) && !IsA(node, Const); });
 }
 
+// What the paths of a call are made from. Of a call that is not known, it has only the notes.
+struct Offer {
+    List* notes;
+    List* relations = NIL;
+    Estimate cost = {};
+    int workers = 0;
+};
+
+Offer plan_offer(PlannerInfo* root, RelOptInfo* relation, const FuncExpr& function, const Call& call, ScanNotes notes) {
+    const QueryPlan query = plan_call(call, notes.demand, root->glob->boundParams);
+    require_readable(*query.plan);
+    record_dependencies(root, *query.plan);
+    notes.description = describe_plan(*query.plan);
+    Offer offer{notes.pack(), relations_read(query.plan->tree), estimate(query)};
+    relation->rows = rows_after_conditions(root, relation, query, offer.cost);
+    offer.workers = workers_for(root, relation, function, query, offer.cost);
+    if (query.is_timeless && has_constant_values(call)) {
+        KeptPlan::keep(offer.notes, query, offer.relations);
+    }
+    return offer;
+}
+
 void offer_scan(PlannerInfo* root, RelOptInfo* relation, const FuncExpr& function, QueryFunction kind) {
     List* columns = NIL;
-    ScanNotes notes{kind, find_demand(root, relation, kind, &columns), NIL};
+    const ScanNotes notes{kind, find_demand(root, relation, kind, &columns), NIL};
     // Rechecking a concurrently updated row is done with whole rows, by a function scan.
     if (root->rowMarks != NIL || (kind == QueryFunction::kLookup && list_member_int(notes.demand.columns, 0))) {
         return;
     }
-    Estimate cost;
-    int workers = 0;
-    List* relations = NIL;
     const std::optional<Call> call = known_call(root, function, kind);
-    push_planning_snapshot();
-    const QueryPlan query = call ? plan_call(*call, notes.demand, root->glob->boundParams) : QueryPlan{};
-    if (call) {
-        require_readable(*query.plan);
-        record_dependencies(root, *query.plan);
-        relations = relations_read(query.plan->tree);
-        notes.description = describe_plan(*query.plan);
-        cost = estimate(query);
-        relation->rows = rows_after_conditions(root, relation, query, cost);
-        workers = workers_for(root, relation, function, query, cost);
-    }
-    List* contents = list_of(notes.pack(), function.args, columns, relations);
-    if (query.is_timeless && has_constant_values(*call)) {
-        KeptPlan::keep(nth<List>(contents, 0), query, relations);
-    }
-    PopActiveSnapshot();
+    const auto plan = [&] { return plan_offer(root, relation, function, *call, notes); };
+    const Offer offer = call ? with_snapshot(plan, planning_snapshot()) : Offer{notes.pack()};
+    List* contents = list_of(offer.notes, function.args, columns, offer.relations);
     relation->pathlist = NIL;
-    add_path(relation, make_path(relation, contents, cost, 0));
-    if (workers > 0) {
+    add_path(relation, make_path(relation, contents, offer.cost, 0));
+    if (offer.workers > 0) {
         relation->consider_parallel = true;
-        add_partial_path(relation, make_path(relation, contents, cost, workers));
+        add_partial_path(relation, make_path(relation, contents, offer.cost, offer.workers));
     }
 }
 

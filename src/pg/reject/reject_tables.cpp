@@ -96,9 +96,7 @@ void revoke_from_others(Oid relation, const char* kind) {
         "grantee::pg_catalog.regrole::pg_catalog.text END, ', ') "
         "FROM pg_catalog.pg_class, pg_catalog.aclexplode(relacl) WHERE oid OPERATOR(pg_catalog.=) $1 AND grantee "
         "OPERATOR(pg_catalog.<>) relowner"};
-    PushActiveSnapshot(GetTransactionSnapshot());
-    const char* roles = optional_text(query_value(grantees.bind(OIDOID, relation)));
-    PopActiveSnapshot();
+    const char* roles = with_snapshot([&] { return optional_text(query_value(grantees.bind(OIDOID, relation))); });
     if (roles != nullptr) {
         execute_utility(psprintf("REVOKE ALL ON %s %s FROM %s", kind, qualified_name(relation), roles));
     }

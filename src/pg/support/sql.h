@@ -24,10 +24,16 @@ struct Statement {
 };
 
 template <typename Body>
-void with_snapshot(Body body) {
-    PushActiveSnapshot(GetTransactionSnapshot());
-    body();
-    PopActiveSnapshot();
+auto with_snapshot(Body body, Snapshot snapshot = GetTransactionSnapshot()) {
+    PushActiveSnapshot(snapshot);
+    if constexpr (std::is_void_v<decltype(body())>) {
+        body();
+        PopActiveSnapshot();
+    } else {
+        auto result = body();
+        PopActiveSnapshot();
+        return result;
+    }
 }
 
 // Runs a query under the active snapshot, and hands out its rows one at a time.
