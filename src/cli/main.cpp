@@ -27,7 +27,7 @@ std::optional<Outcome> perform(const Arguments& arguments) {
     return std::nullopt;
 }
 
-// The first statement of each command names something in the extension's schema.
+// Each command names something in the extension's schema before it has a ledger entry.
 Problem with_installation_hint(Problem problem) {
     const bool not_found = problem.code == sqlstate::kUndefinedSchema || problem.code == sqlstate::kUndefinedTable;
     if (not_found && (problem.message.find("\"lookup_etl.") != std::string::npos ||

@@ -18,17 +18,14 @@ const char* quoted(const char* text) {
 const char* json_of(Datum value, Oid type) {
     switch (type) {
         case INT4OID:
-            return psprintf("%d", DatumGetInt32(value));
         case INT8OID:
-            return psprintf(INT64_FORMAT, DatumGetInt64(value));
+            return datum_text(value, type);
         case TIMESTAMPTZOID:
             return quoted(JsonEncodeDateTime(nullptr, value, type, nullptr));
         case NUMERICOID:
-            return quoted(DatumGetCString(DirectFunctionCall1(numeric_out, value)));
         case REGROLEOID:
-            return quoted(DatumGetCString(DirectFunctionCall1(regroleout, value)));
         case TEXTOID:
-            return quoted(TextDatumGetCString(value));
+            return quoted(datum_text(value, type));
         default:
             elog(ERROR, "the ledger has a column of type %s", format_type_be(type));
     }

@@ -46,11 +46,12 @@ double rows_meeting_conditions(const QueryPlan& query) {
 
 Estimate estimate(const QueryPlan& query) {
     const JobPlan& plan = *query.plan;
-    Estimate result{
-        .rows = rows_meeting_conditions(query),
-        .pages = static_cast<double>(plan.source.total_blocks()),
-    };
-    (plan.source.divided_plan != nullptr ? result.probing : result.reading) = cost_of_reading(plan.source);
+    Estimate result{.rows = rows_meeting_conditions(query), .pages = static_cast<double>(plan.source.total_blocks())};
+    if (plan.source.divided_plan != nullptr) {  // workers then share this cost, as they do that of probing
+        result.probing = cost_of_reading(plan.source);
+    } else {
+        result.reading = cost_of_reading(plan.source);
+    }
     double records = plan.source.rows;
     for (const LookupPlan& lookup : plan.lookups) {
         if (lookup.strategy == Strategy::kSparse) {

@@ -141,7 +141,7 @@ Oid lock_own_table(const Job& job, const char* name) {
                                     const_cast<char*>(job.label()));
 }
 
-void check_table(const JobTree& tree, Oid table) {
+void check_table(const JobTree& tree, Oid table, TupleDesc columns) {
     const Job& job = *tree.job;
     const char* name = qualified_name(table);
     const auto is_behind = [&](const char* relation) {
@@ -153,7 +153,6 @@ void check_table(const JobTree& tree, Oid table) {
                "Name another table in rejects.");
     }
     const char kind = get_rel_relkind(table);
-    TupleDesc columns = columns_of_relation(table);
     for (const OwnColumn& own : kOwnColumns) {
         const int number = SPI_fnumber(columns, own.name);
         if ((kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) || number <= 0 ||
@@ -166,8 +165,7 @@ void check_table(const JobTree& tree, Oid table) {
     }
 }
 
-void follow_source(const JobTree& tree, Oid table) {
-    TupleDesc existing = columns_of_relation(table);
+void follow_source(const JobTree& tree, Oid table, TupleDesc existing) {
     Text changes;
     each_column(tree.table(kSource), [&](const FormData_pg_attribute& column) {
         const char* name = NameStr(column.attname);
@@ -199,9 +197,10 @@ Oid prepare_table(const JobTree& tree, const char* name) {
     if (!OidIsValid(table)) {
         return tree.job->may_reject() ? create_table(tree, name) : InvalidOid;
     }
-    check_table(tree, table);
+    TupleDesc columns = columns_of_relation(table);
+    check_table(tree, table, columns);
     if (tree.job->may_reject()) {
-        follow_source(tree, table);
+        follow_source(tree, table, columns);
     }
     return table;
 }

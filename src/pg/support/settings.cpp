@@ -9,7 +9,12 @@ int memory_limit_setting_kb = 256 * 1024;
 
 // Asking reads a file, which a small job has no time for.
 int within_cores(int workers, int leaders) {
-    return workers == 0 ? 0 : std::min(workers, static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) - leaders);
+    if (workers == 0) {
+        return 0;
+    }
+    static int cores = 0;
+    cores = cores != 0 ? cores : static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
+    return std::min(workers, cores - leaders);
 }
 
 void override_setting(const char* name, const char* value) {
